@@ -1,0 +1,1 @@
+"""kcml: gene functions from perturbation screens, and variant impact from cell profiles."""

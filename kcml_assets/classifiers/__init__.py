@@ -1,0 +1,1 @@
+"""Term classifiers: the KCML and joint learners, on plain arrays."""

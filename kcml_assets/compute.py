@@ -1,0 +1,95 @@
+"""Where heavy work runs: threads on this machine, or a Dask cluster, through the same functions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from kcml_assets.errors import InputError
+from kcml_assets.progress import track
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Out = TypeVar("Out")
+
+CONNECT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Compute:
+    device: str = "auto"
+    dask: str | None = None
+    workers: int | None = None
+
+    def cores(self) -> int:
+        """Cores that this process may really use, given its affinity and its container's quota."""
+        from joblib import cpu_count
+
+        return self.workers or cpu_count()
+
+    def torch_device(self) -> str:
+        import torch
+
+        if self.device == "cuda" and not torch.cuda.is_available():
+            raise InputError("compute.device is cuda, but PyTorch finds no GPU here. Use auto or cpu.")
+        return "cuda" if self.device != "cpu" and torch.cuda.is_available() else "cpu"
+
+    def map(
+        self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task], what: str
+    ) -> Iterator[Out]:
+        """Yield `work(shared, task)` for each task, in order, and log progress as `what`.
+
+        `work` is a module-level function that releases the GIL for its heavy part.
+        A cluster's workers get `shared` once each, however many tasks there are.
+        """
+        run = self._on_cluster if self.dask else self._on_threads
+        return track(run(work, shared, tasks), len(tasks), what)
+
+    def _on_threads(
+        self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task]
+    ) -> Iterator[Out]:
+        from threadpoolctl import threadpool_limits
+
+        threads = max(1, min(self.cores(), len(tasks)))
+        # One BLAS thread a task: no oversubscription, and sums that do not depend on the worker count.
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            # A bounded queue keeps memory flat when the caller is slower than the workers.
+            yield from pool_map(pool, lambda task: work(shared, task), tasks, ahead=2 * threads)
+
+    def _on_cluster(
+        self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task]
+    ) -> Iterator[Out]:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError('compute.dask needs the dask extra: pip install ".[dask]"') from None
+        try:
+            client = Client(self.dask, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {self.dask} (compute.dask): {error}") from None
+        with client:
+            # A task, where scattered data would be lost for good with the worker that held it.
+            held = client.submit(_first, [shared], pure=False)
+            futures = [client.submit(work, held, task, pure=False) for task in tasks]
+            while futures:
+                yield futures.pop(0).result()
+
+
+def pool_map(
+    pool: ThreadPoolExecutor, work: Callable[[Task], Out], tasks: Sequence[Task], ahead: int
+) -> Iterator[Out]:
+    """`pool.map` that runs at most `ahead` tasks past the one being waited for."""
+    waiting = [pool.submit(work, task) for task in tasks[:ahead]]
+    try:
+        for task in tasks[ahead:]:
+            yield waiting.pop(0).result()
+            waiting.append(pool.submit(work, task))
+        while waiting:
+            yield waiting.pop(0).result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _first(items: list[Shared]) -> Shared:
+    return items[0]

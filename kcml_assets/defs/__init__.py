@@ -1,0 +1,1 @@
+"""Everything that imports Dagster: assets, checks, jobs, the sensor and the schedule."""

@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class InputError(ValueError):
+    """A fault in a user's files or settings. Its message names the file, the cause and the cure."""

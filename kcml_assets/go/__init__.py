@@ -1,0 +1,1 @@
+"""The Gene Ontology: propagation, term sets and differences between snapshots."""

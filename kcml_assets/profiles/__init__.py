@@ -1,0 +1,1 @@
+"""Images to cells to wells to genes, and their normalisation."""

@@ -1,0 +1,1 @@
+"""Evidence for and against predictions: temporal, baselines, networks and cohorts."""

@@ -1,0 +1,1 @@
+"""DuckDB: loading audited builds, SQL models and publishing."""
