@@ -1,0 +1,56 @@
+"""What every section of kcml.yaml is built from."""
+
+import glob
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationInfo,
+)
+
+
+class Settings(BaseModel):
+    """A section of kcml.yaml. A field's docstring is its entry in the reference."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+
+def study_path(path: Path, info: ValidationInfo) -> Path:
+    """Paths are absolute or relative to the study."""
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+def _existing(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def _matching(patterns: Any, info: ValidationInfo) -> list[Path]:
+    found: set[Path] = set()
+    for pattern in patterns if isinstance(patterns, list | tuple) else [patterns]:
+        path = study_path(Path(str(pattern)), info)
+        # Brackets in the study's own folder name are not a pattern.
+        names = glob.glob(
+            str(Path(str(pattern)).expanduser()), root_dir=study_path(Path(), info), recursive=True
+        )  # noqa: PTH207
+        matches = [path] if path.is_file() else [study_path(Path(name), info) for name in names]
+        if not matches:
+            raise ValueError(f"no file matches {path}")
+        found.update(matches)
+    return sorted(found)
+
+
+StudyFile = Annotated[Path, AfterValidator(study_path), AfterValidator(_existing)]
+# One path, a pattern such as cells/*.parquet, or a list of either.
+StudyFiles = Annotated[tuple[Path, ...], BeforeValidator(_matching)]
+# Names become parts of asset keys and of folder names.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]*$", max_length=60)]
