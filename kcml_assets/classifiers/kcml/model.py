@@ -1,0 +1,85 @@
+"""One term's classifier, learnt from training genes alone: features, sigma, SVMs and threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcml_assets.classifiers.kcml.ranking import Ranks, ks_statistics
+from kcml_assets.classifiers.kcml.resamples import Resamples, draw_resamples
+from kcml_assets.classifiers.kcml.selection import Ensemble, search_sigma, select_features
+from kcml_assets.classifiers.kcml.settings import Settings
+from kcml_assets.classifiers.kcml.svm import decide
+
+
+@dataclass(frozen=True)
+class MeanSVM:
+    """The mean of SVMs that share a kernel, which is itself one weight for each support gene."""
+
+    features: np.ndarray
+    sigma: float
+    genes: np.ndarray
+    support: np.ndarray  # features x support genes
+    weights: np.ndarray
+    intercept: float
+
+    def score(self, profiles: np.ndarray) -> np.ndarray:
+        genes = profiles.take(self.features, axis=1)
+        only = np.zeros((len(genes), 1), np.int64)
+        values = decide(genes, self.support, self.sigma, self.weights[None], only)
+        return values[:, 0] + np.float32(self.intercept)
+
+
+@dataclass(frozen=True)
+class TermModel:
+    svm: MeanSVM
+    # For each selected feature: its KS distance, and the F-score once it was added.
+    ks_statistics: np.ndarray
+    f_scores: np.ndarray
+    # The F-score at the chosen sigma.
+    f_score: float
+    threshold: float
+    # At the threshold, out of resample: the share of members, and of the other genes, that is called.
+    recall: float
+    fpr: float
+
+
+def fit_model(
+    profiles: np.ndarray,
+    ranks: Ranks,
+    members: np.ndarray,
+    max_fpr: float,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> TermModel:
+    resamples = draw_resamples(members, settings, rng)
+    distances = ks_statistics(ranks, members)
+    order = np.argsort(-distances, kind="stable")
+    features, f_scores = select_features(profiles, order, resamples, settings)
+    pool = np.ascontiguousarray(profiles[np.ix_(resamples.genes, features)].T)
+    ensemble, f_score = search_sigma(pool, resamples, settings)
+    weights = ensemble.weights.mean(axis=0, dtype=np.float64).astype(np.float32)
+    svm = MeanSVM(features, ensemble.sigma, resamples.genes, pool, weights, float(ensemble.intercepts.mean()))
+    scores = svm.score(profiles)
+    scores[resamples.genes] = out_of_resample(ensemble, resamples, scores[resamples.genes])
+    threshold = set_threshold(scores, members, max_fpr)
+    called = scores > threshold
+    recall, fpr = called[members].mean(), called[~members].mean()
+    return TermModel(svm, distances[features], f_scores, f_score, threshold, recall, fpr)
+
+
+def baselines(ensemble: Ensemble, resamples: Resamples) -> np.ndarray:
+    """Each SVM's mean value over the pool's negatives: a steadier zero than its intercept."""
+    return ensemble.values[:, resamples.n_positives :].mean(axis=1)
+
+
+def out_of_resample(ensemble: Ensemble, resamples: Resamples, scores: np.ndarray) -> np.ndarray:
+    """Each pool gene's mean score under the SVMs that left it out, on the scale of the mean SVM."""
+    zero = baselines(ensemble, resamples)
+    aligned = ensemble.values - zero[:, None] + zero.mean() + ensemble.intercepts.mean()
+    held = resamples.signs == 0
+    return np.where(held.any(axis=0), (aligned * held).sum(axis=0) / np.maximum(held.sum(axis=0), 1), scores)
+
+
+def set_threshold(scores: np.ndarray, members: np.ndarray, max_fpr: float) -> float:
+    """The lowest cut that keeps the false-positive rate within `max_fpr`."""
+    return float(np.quantile(scores[~members], 1 - max_fpr, method="higher"))

@@ -1,0 +1,138 @@
+"""The compiled RBF SVM: its kernel, its solver and its decision values.
+
+Two choices keep float32 accurate. The kernel is held as K - 1: an SVM's weights sum to zero, so its
+decisions are the same, but a nearly flat kernel keeps its digits. And weights move on a binary grid,
+so they sum to exactly zero and reach their bounds exactly.
+"""
+
+import numpy as np
+from numba import njit
+
+compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
+f32 = np.float32
+FAR = f32(1e30)
+WEIGHT_GRID = f32(2**22)
+
+
+@njit(inline="always")
+def _rbf_minus_one(scaled_distance: np.float32) -> np.float32:
+    """exp(-x) - 1 to 1e-6 of its value, in plain arithmetic that vectorises on any CPU."""
+    x = min(scaled_distance, f32(17)) * f32(-1 / 16)
+    e = x * (f32(1) + x * (f32(1 / 2) + x * (f32(1 / 6) + x * (f32(1 / 24) + x * f32(1 / 120)))))
+    e *= e + f32(2)  # Each line doubles the exponent.
+    e *= e + f32(2)
+    e *= e + f32(2)
+    return e * (e + f32(2))
+
+
+@compiled
+def add_feature(distances: np.ndarray, values: np.ndarray) -> None:
+    """Add one feature's share to the squared distances between genes."""
+    for i in range(len(values)):
+        row, here = distances[i], values[i]
+        for k in range(len(values)):
+            row[k] += (values[k] - here) * (values[k] - here)
+
+
+@compiled
+def fill_kernel(kernel: np.ndarray, distances: np.ndarray, values: np.ndarray, sigma: float) -> None:
+    """The kernel that `distances` would give with one more feature."""
+    gamma = f32(1 / sigma**2)
+    for i in range(len(values)):
+        out, row, here = kernel[i], distances[i], values[i]
+        for k in range(len(values)):
+            out[k] = _rbf_minus_one(gamma * (row[k] + (values[k] - here) * (values[k] - here)))
+
+
+@compiled
+def _weighted_rows(kernel: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """out = weights @ kernel, over the support genes alone, four at a time."""
+    support = np.flatnonzero(weights)
+    out[:] = 0
+    for s in range(0, len(support) - 3, 4):
+        a, b, c, d = support[s], support[s + 1], support[s + 2], support[s + 3]
+        wa, wb, wc, wd = weights[a], weights[b], weights[c], weights[d]
+        for k in range(len(out)):
+            out[k] += wa * kernel[a, k] + wb * kernel[b, k] + wc * kernel[c, k] + wd * kernel[d, k]
+    for a in support[len(support) // 4 * 4 :]:
+        wa = weights[a]
+        for k in range(len(out)):
+            out[k] += wa * kernel[a, k]
+
+
+@compiled
+def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.ndarray, tol: float) -> float:
+    """Fit one SVM with C = 1 by SMO, starting from `weights`, and return its intercept.
+
+    `signs` is 1 or -1 for the genes to train on and 0 for the others. `weights` (sign x alpha) is updated
+    in place. `out` receives the decision value of every gene in the kernel, less the intercept.
+    """
+    n = len(signs)
+    _weighted_rows(kernel, weights, out)
+    # A gene's sign where its weight can still rise (or fall), else a value that never wins.
+    rising, falling = np.empty(n, f32), np.empty(n, f32)
+    for k in range(n):
+        rising[k] = signs[k] if weights[k] < max(signs[k], f32(0)) else -FAR
+        falling[k] = signs[k] if weights[k] > min(signs[k], f32(0)) else FAR
+    index_bits = np.int32(2 ** int(np.ceil(np.log2(n))) - 1)
+    i = j = 0
+    step = f32(0)
+    while True:
+        top, bottom = -FAR, FAR
+        for k in range(n):
+            value = out[k] + step * (kernel[i, k] - kernel[j, k])
+            out[k] = value
+            top, bottom = max(top, rising[k] - value), min(bottom, falling[k] - value)
+        if top - bottom < tol:
+            break
+        first = np.int32(0)
+        for k in range(n):
+            first = max(first, np.int32(k) if rising[k] - out[k] >= top else np.int32(0))
+        i = int(np.int64(first))
+        # Second-order choice of the partner. With the index in the gain's low bits, argmax is a plain max.
+        best = np.int32(0)
+        for k in range(n):
+            gap = max(top - (falling[k] - out[k]), f32(0))
+            gain = f32(gap * gap / max(-kernel[i, k], f32(0.5) * gap + f32(1e-12)))
+            best = max(best, np.int32((gain.view(np.int32) & ~index_bits) | k))
+        j = int(np.int64(best & index_bits))
+        ideal = (top - (falling[j] - out[j])) / max(f32(-2) * kernel[i, j], f32(1e-12))
+        room = min(max(signs[i], f32(0)) - weights[i], weights[j] - min(signs[j], f32(0)))
+        step = np.rint(min(ideal, room) * WEIGHT_GRID) / WEIGHT_GRID
+        if step <= 0:
+            break
+        weights[i] += step
+        weights[j] -= step
+        for k in (i, j):
+            rising[k] = signs[k] if weights[k] < max(signs[k], f32(0)) else -FAR
+            falling[k] = signs[k] if weights[k] > min(signs[k], f32(0)) else FAR
+    return (top + bottom) / 2
+
+
+@compiled
+def decide(
+    genes: np.ndarray, support: np.ndarray, sigma: float, weights: np.ndarray, svms: np.ndarray
+) -> np.ndarray:
+    """Decision values, less the intercept, of each gene under each of its own SVMs.
+
+    `genes` is genes x features, `support` features x support genes, `weights` SVMs x support genes,
+    and `svms` genes x votes, naming rows of `weights`.
+    """
+    gamma = f32(1 / sigma**2)
+    out = np.empty(svms.shape, f32)
+    row = np.empty(support.shape[1], f32)
+    for gene in range(len(genes)):
+        row[:] = 0
+        for feature in range(len(support)):
+            here = genes[gene, feature]
+            for k in range(len(row)):
+                row[k] += (support[feature, k] - here) * (support[feature, k] - here)
+        for k in range(len(row)):
+            row[k] = _rbf_minus_one(gamma * row[k])
+        for vote in range(svms.shape[1]):
+            svm, total = svms[gene, vote], f32(0)
+            for k in range(len(row)):
+                total += weights[svm, k] * row[k]
+            out[gene, vote] = total
+    return out
