@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
-from kcml_assets.classifiers.kcml.resamples import Resamples
+from kcml_assets.classifiers.kcml.resamples import BLOCK, Resamples
 from kcml_assets.classifiers.kcml.settings import Settings
 from kcml_assets.classifiers.kcml.svm import FAR, add_feature, compiled, f32, fill_kernel, solve
 
@@ -25,23 +26,30 @@ def f_score(values: np.ndarray, signs: np.ndarray, n_positives: int, balance: fl
 
     Genes that tie with the cut count half. Precision is that of `balance` negatives to a positive.
     """
-    held = np.where(signs == 0, values, -FAR)
-    positives, negatives = held[:n_positives], held[n_positives:]
-    n_pos, n_neg = (signs[:n_positives] == 0).sum(), (signs[n_positives:] == 0).sum()
+    # Padded to whole vectors, with a value below every cut.
+    positives, negatives = np.full(-(-n_positives // BLOCK) * BLOCK, -FAR), np.empty_like(values)
+    n_pos = n_neg = 0
+    for k in range(n_positives):
+        positives[n_pos] = values[k] if signs[k] == 0 else -FAR
+        n_pos += signs[k] == 0
+    for k in range(len(values)):
+        held = (signs[k] == 0) & (k >= n_positives)
+        negatives[k] = values[k] if held else -FAR
+        n_neg += held
+    positives = positives[: -(-n_pos // BLOCK) * BLOCK]
     total = 0.0
-    for cut in positives:
-        if cut > -FAR:
-            recall, fpr = _count_above(positives, cut) / n_pos, _count_above(negatives, cut) / n_neg
-            total += 2 * recall / (1 + recall + balance * fpr)
+    for cut in positives[:n_pos]:
+        recall, fpr = _count_above(positives, cut) / n_pos, _count_above(negatives, cut) / n_neg
+        total += 2 * recall / (1 + recall + balance * fpr)
     return total / n_pos
 
 
-@compiled
-def _count_above(values: np.ndarray, cut: np.float32) -> np.float32:
-    count = f32(0)
+@njit(inline="always")
+def _count_above(values: np.ndarray, cut: np.float32) -> float:
+    halves = np.int32(0)
     for k in range(len(values)):
-        count += (f32(0.5) if values[k] > cut else f32(0)) + (f32(0.5) if values[k] >= cut else f32(0))
-    return count
+        halves = np.int32(halves + np.int32(values[k] > cut) + np.int32(values[k] >= cut))
+    return halves / 2
 
 
 def select_features(

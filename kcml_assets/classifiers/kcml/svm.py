@@ -5,14 +5,30 @@ decisions are the same, but a nearly flat kernel keeps its digits. And weights m
 so they sum to exactly zero and reach their bounds exactly.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 f32 = np.float32
 FAR = f32(1e30)
 WEIGHT_GRID = f32(2**22)
+
+
+@intrinsic
+def _greater(_typing: Any, a: Any, b: Any) -> Any:
+    """max of two float32s. LLVM vectorises a loop that reduces with this one, but not with numba's."""
+
+    def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        single = ir.FloatType()
+        maximum = builder.module.declare_intrinsic("llvm.maxnum", [single], ir.FunctionType(single, [single] * 2))
+        return builder.call(maximum, values, fastmath=("fast",))
+
+    return types.float32(types.float32, types.float32), build
 
 
 @njit(inline="always")
@@ -79,12 +95,12 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
     i = j = 0
     step = f32(0)
     while True:
-        top, bottom = -FAR, FAR
+        top = depth = -FAR
         for k in range(n):
             value = out[k] + step * (kernel[i, k] - kernel[j, k])
             out[k] = value
-            top, bottom = max(top, rising[k] - value), min(bottom, falling[k] - value)
-        if top - bottom < tol:
+            top, depth = _greater(top, rising[k] - value), _greater(depth, value - falling[k])
+        if top + depth < tol:
             break
         first = np.int32(0)
         for k in range(n):
@@ -107,7 +123,7 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
         for k in (i, j):
             rising[k] = signs[k] if weights[k] < max(signs[k], f32(0)) else -FAR
             falling[k] = signs[k] if weights[k] > min(signs[k], f32(0)) else FAR
-    return (top + bottom) / 2
+    return (top - depth) / 2
 
 
 @compiled
