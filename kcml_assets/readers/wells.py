@@ -1,0 +1,92 @@
+"""Tables with a row a well: a lab's own layout, pycytominer's, or GCT."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kcml_assets.errors import InputError
+from kcml_assets.readers.plate_columns import (
+    PlateKeys,
+    feature_columns,
+    key_columns,
+    left_out_rows,
+    spellings,
+)
+from kcml_assets.readers.plate_maps import WELL, well_name
+from kcml_assets.readers.tables import RawTable, read_table
+
+USUAL_COUNTS = ("Metadata_Object_Count", "Metadata_Count_Cells", "Metadata_cell_count", "cell_count")
+
+
+@dataclass(frozen=True)
+class Wells:
+    # plate, well and cell_count (NaN if unknown), and the perturbation and control labels that the files hold.
+    wells: pd.DataFrame
+    # Wells x features, row for row.
+    values: pd.DataFrame
+    # The feature that is the cell count itself, if any.
+    count_feature: str | None
+    left_out: pd.DataFrame
+
+
+def read_wells(paths: Sequence[Path], keys: PlateKeys) -> Wells:
+    """All files' wells, sorted. A feature that a file lacks is missing in its wells."""
+    described, measured, left_out, count = [], [], [], None
+    for path in paths:
+        table = read_table(path)
+        columns = key_columns(table, keys)
+        features, others = feature_columns(table, keys, columns.values())
+        wells = pd.DataFrame({role: table.text(column) for role, column in columns.items()})
+        wells["well"] = wells["well"].map(well_name)
+        count = table.require(*spellings(keys.cell_count)) if keys.cell_count else table.find(*USUAL_COUNTS)
+        wells["cell_count"] = _counts(table, count) if count else np.nan
+        wells["origin"] = [f"{path}, line {line}" for line in table.lines]
+        placed = (wells[WELL] != "").all(axis=1)
+        described.append(wells[placed])
+        measured.append(pd.DataFrame(table.numbers(features), columns=features)[placed])
+        left_out += [("column", name, reason, len(table)) for name, reason in others.items()]
+        left_out += [("row", origin, "no plate or no well", 1) for origin in wells["origin"][~placed]]
+    wells = pd.concat(described, ignore_index=True).sort_values(WELL)
+    if wells.empty:
+        raise InputError(f"{paths[0]}: no row names both a plate and a well. Check `plate` and `well`.")
+    if len(twice := wells[wells.duplicated(WELL, keep=False)]):
+        first, second = twice.iloc[0], twice.iloc[1]
+        raise InputError(
+            f"{first['origin']} and {second['origin']} are both well {first['well']} of plate {first['plate']}. "
+            "Set `plate` to the column that tells physical plates apart, or give rows of single cells as `cells`."
+        )
+    values = pd.concat(measured, ignore_index=True).loc[wells.index]
+    if labels := _numbers_that_are_labels(values.drop(columns=list(keys.features), errors="ignore"), wells):
+        values = values.drop(columns=list(labels))
+        left_out += [("column", name, reason, len(values)) for name, reason in labels.items()]
+    return Wells(
+        wells.drop(columns="origin").reset_index(drop=True),
+        values.reset_index(drop=True),
+        count if count in values else None,
+        left_out_rows(left_out),
+    )
+
+
+def _counts(table: RawTable, column: str) -> np.ndarray:
+    counts = table.numbers([column])[:, 0]
+    if (counts < 0).any():
+        raise table.fault(int((counts < 0).argmax()), column, "a cell count is negative. Give raw counts.")
+    return counts
+
+
+def _numbers_that_are_labels(values: pd.DataFrame, wells: pd.DataFrame) -> dict[str, str]:
+    """Whole numbers that are distinct for each gene and equal in all its wells: identifiers under any name."""
+    if "perturbation" not in wells:
+        return {}
+    genes = wells["perturbation"][wells["perturbation"].fillna("") != ""]
+    if genes.nunique() < 10 or genes.duplicated().sum() < 10:
+        return {}
+    whole = values.loc[genes.index, (values.fillna(0) % 1 == 0).all()]
+    by_gene = whole.groupby(genes)
+    fixed = (by_gene.nunique() <= 1).all() & (by_gene.first().nunique() > genes.nunique() / 2)
+    return dict.fromkeys(
+        fixed.index[fixed], "an identifier, equal in a gene's wells; list it in `features` to use it"
+    )
