@@ -4,6 +4,8 @@ Each well is sorted once and the controls once a plate; every statistic is then 
 They equal SciPy's on the finite values. See docs/methods/profiles.md for the formulas.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 
@@ -20,7 +22,7 @@ def well_statistics(
     Sorts `values` in place. What is undefined, such as the SD of one cell, is NaN.
     """
     bounds = np.concatenate([[0], np.cumsum(counts)])
-    for start, end in zip(bounds[:-1], bounds[1:], strict=True):
+    for start, end in pairwise(bounds):
         values[:, start:end].sort(axis=1)
     names = (*DISTRIBUTION, *VERSUS_CONTROLS)
     found = np.full((len(counts), len(values), len(names)), np.nan)

@@ -13,12 +13,15 @@ from kcml_assets.readers.tables import RawTable
 
 # How a well was treated or an object numbered, and where a cell lies in its image: none is a phenotype.
 BOOKKEEPING = re.compile(
-    r"dose|concentration|time(point)?|day|field|seed|(table|image|object)number|.*[a-z]{2}(?-i:ID|Id)"
+    r"dose|concentration|time(point)?|day|field|seed|(table|image|object)number|(?-i:.*([a-z]|RNA)I[Dd])"
     r"|image_metadata_.*|(.*_)?(number_object_number|parent_.*|location_.*_[xyz](_.*)?|\w+closestobjectnumber_.*"
     r"|areashape_(center|boundingboxm(in|ax)imum)_[xyz])|.*_(image|object)number",
     re.IGNORECASE,
 )
 PREFIXES = re.compile(r"^(image_)?(metadata_)?", re.IGNORECASE)
+
+# Something that was not used: its kind, itself, the reason, and its number of rows.
+LeftOut = tuple[str, str, str, int]
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def feature_columns(
     return features, others
 
 
-def left_out_rows(rows: Iterable[tuple[str, str, str, int]]) -> pd.DataFrame:
-    """Rows of the `left_out` table from (kind, item, reason, number of rows), adding up repeats."""
+def left_out_rows(rows: Iterable[LeftOut]) -> pd.DataFrame:
+    """Rows of the `left_out` table, adding up repeats."""
     frame = pd.DataFrame(list(rows), columns=["kind", "item", "reason", "n_rows"])
     return frame.groupby(["kind", "item", "reason"], as_index=False)["n_rows"].sum()

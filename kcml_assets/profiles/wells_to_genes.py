@@ -1,0 +1,99 @@
+"""Wells to genes as in the KCML paper: drop low counts, z-score by plate, average, correct for cell number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+MAX_BINS = 32
+BIN_SIZE = 100
+# With fewer genes, a trend with cell number cannot be told from their phenotypes.
+FEWEST_TO_CORRECT = 20
+# The paper's floor of 625 cells is a tenth of its typical well.
+LOW_COUNT_SHARE = 0.1
+FEWEST_ON_PLATE = 3
+
+
+@dataclass(frozen=True)
+class Normalised:
+    values: pd.DataFrame
+    # What was fitted: a row for each feature and plate, or each feature and bin.
+    statistics: pd.DataFrame
+
+
+def low_cell_counts(counts: pd.Series, min_cells: int | None) -> tuple[pd.Series, int]:
+    """Which wells have too few cells, and the floor. A well whose count is unknown is kept."""
+    if min_cells is None:
+        occupied = counts[counts > 0]
+        min_cells = int(np.ceil(LOW_COUNT_SHARE * occupied.median())) if len(occupied) else 0
+    return counts < min_cells, min_cells
+
+
+def z_score_plates(values: pd.DataFrame, plates: pd.Series) -> Normalised:
+    """Each plate's wells by that plate's mean and SD. A feature that is constant on a plate is 0 there."""
+    matrix = values.to_numpy()
+    scores, fitted = np.empty(matrix.shape, matrix.dtype), []
+    for plate, rows in plates.groupby(plates).indices.items():
+        n, mean, centred = _centred(matrix[rows])
+        sd = _sd(centred, n - 1, mean)
+        scores[rows] = _scaled(centred, sd, matrix[rows])
+        fitted.append(
+            pd.DataFrame({"plate": plate, "feature": values.columns, "n_wells": n, "mean": mean, "sd": sd})
+        )
+    return Normalised(pd.DataFrame(scores, values.index, values.columns, copy=False), pd.concat(fitted))
+
+
+def cell_number_bins(counts: np.ndarray) -> np.ndarray:
+    """Each profile's bin: up to 32 of about equal size and at least 100 profiles. Equal counts share a bin."""
+    ordered, edges, last = np.sort(counts), [], 0
+    n_bins = min(MAX_BINS, len(counts) // BIN_SIZE)
+    for k in range(1, n_bins):
+        edge = ordered[k * len(counts) // n_bins]
+        cut = int(np.searchsorted(ordered, edge))
+        if min(cut - last, len(counts) - cut) >= BIN_SIZE:
+            edges.append(edge)
+            last = cut
+    return np.searchsorted(edges, counts, side="right")
+
+
+def correct_for_cell_number(profiles: pd.DataFrame, counts: np.ndarray) -> Normalised:
+    """Z-score within bins of cell number, about each bin's own straight line in the count.
+
+    The paper uses the bin's mean alone, which leaves the trend inside wide bins: the outer ones of any screen,
+    and all of a small one.
+    """
+    matrix, bins = profiles.to_numpy(), cell_number_bins(counts)
+    scores, fitted = np.empty(matrix.shape, matrix.dtype), []
+    for number in range(bins.max() + 1):
+        rows = np.flatnonzero(bins == number)
+        n, mean, centred = _centred(matrix[rows])
+        _, mean_count, count = _centred(np.where(np.isnan(matrix[rows]), np.nan, counts[rows, None]))
+        spread = (count**2).sum(axis=0)
+        slope = np.divide((count * centred).sum(axis=0), spread, out=np.zeros(len(n)), where=spread > 1e-9)
+        residuals = centred - slope * count
+        # Profiles are z-scores already, so rounding error is judged against 1.
+        sd = _sd(residuals, n - 1, np.ones(len(n)), tolerance=1e-5)
+        scores[rows] = _scaled(residuals, sd, matrix[rows])
+        line = {"intercept": mean - slope * mean_count, "slope": slope, "sd": sd}
+        limits = {"lowest": counts[rows].min(), "highest": counts[rows].max(), "n_genes": n}
+        fitted.append(pd.DataFrame({"bin": number + 1, "feature": profiles.columns, **limits, **line}))
+    return Normalised(pd.DataFrame(scores, profiles.index, profiles.columns, copy=False), pd.concat(fitted))
+
+
+def _centred(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's number of values and mean, and the values less that mean, with 0 where missing."""
+    present = ~np.isnan(values)
+    n = present.sum(axis=0)
+    total = values.sum(axis=0, where=present, dtype=np.float64)
+    mean = np.divide(total, n, out=np.full(len(n), np.nan), where=n > 0)
+    return n, mean, np.where(present, values - mean, 0.0)
+
+
+def _sd(centred: np.ndarray, freedom: np.ndarray, size: np.ndarray, tolerance: float = 1e-12) -> np.ndarray:
+    """Rounding error about a constant of this `size` counts as no spread, or it would be scaled up to 1."""
+    variance = np.divide((centred**2).sum(axis=0), freedom, out=np.full(len(size), np.nan), where=freedom > 0)
+    return np.where(np.sqrt(variance) <= tolerance * np.abs(size), 0.0, np.sqrt(variance))
+
+
+def _scaled(centred: np.ndarray, sd: np.ndarray, original: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(original), np.nan, centred / np.where(sd == 0, np.inf, sd))
