@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.vip.neighbours import ROWS_AT_ONCE, Nearest
+from kcml_assets.vip.normalize import Normalizer, Recipe, fit_normalizer
 from kcml_assets.vip.similarity import unit_rows
 from kcml_assets.vip.umap import umap
-from kcml_assets.vip.wells import Normalizer, Recipe, Wells, fit_normalizer
+from kcml_assets.vip.wells import Wells
 
 NEIGHBOURS = 5
 CELLS_MAPPED_AN_ALLELE = 200
@@ -44,7 +45,7 @@ def spherize_controls(controls: Wells, recipe: Recipe, seed: int) -> tuple[Norma
 def population(cells: Wells, rows: np.ndarray, normalizer: Normalizer, seed: int) -> Population:
     rows = np.random.default_rng(seed).permutation(rows)
     wells = cells.plates[rows] * (cells.positions.max() + 1) + cells.positions[rows]
-    return Population(normalizer.transform(cells.values[rows], cells.plates[rows]), wells)
+    return Population(normalizer.transform(cells.take(rows)), wells)
 
 
 def class_counts(reference: Population, variant: Population, control: Population) -> np.ndarray:

@@ -58,7 +58,7 @@ def impact(pair: Pair, nulls: Nulls, seed: int) -> dict[str, Any]:
         "smallest_p": test.smallest_p,
         "position_confounded": by_position > SLIGHT_CONFOUNDING,
         "stuck_on_plates": stuck_on_plates,
-        "position_variance": by_position * position_null.strength_variance if position_null else 0.0,
+        "position_variance": by_position * position_null.direction_variance if position_null else 0.0,
     }
 
 

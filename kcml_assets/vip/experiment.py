@@ -10,8 +10,9 @@ from kcml_assets.compute import Compute
 from kcml_assets.vip.calls import decide
 from kcml_assets.vip.evidence import weigh
 from kcml_assets.vip.layout import Nulls, fit_nulls, held_out_controls
+from kcml_assets.vip.normalize import Recipe, fit_normalizer, normalize
 from kcml_assets.vip.similarity import Pair
-from kcml_assets.vip.wells import Recipe, Wells, fit_normalizer, normalize
+from kcml_assets.vip.wells import Wells
 
 VARIANTS_A_TASK = 200
 

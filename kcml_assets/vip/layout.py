@@ -14,8 +14,9 @@ import numpy as np
 from scipy.special import stdtr
 
 from kcml_assets.vip.direction import compare_strengths
+from kcml_assets.vip.normalize import Recipe, fit_normalizer
 from kcml_assets.vip.similarity import Pair, shared, unit_rows
-from kcml_assets.vip.wells import Recipe, Wells, fit_normalizer
+from kcml_assets.vip.wells import Wells
 
 Factor = Literal["positions", "plates"]
 
@@ -73,6 +74,14 @@ class LayoutNull:
         """At most this share of one pair's variance remains in the mean of pairs that have groups in common."""
         return 2 / self.n_groups + 1 / self.n_pairs
 
+    @property
+    def direction_variance(self) -> float:
+        """What the layout adds to the variance of a change in strength, on Fisher's z scale.
+
+        The second term is the effect's chance overlap with a phenotype, which controls do not have, at its largest.
+        """
+        return self.strength_variance + 4.5 * max(self.effect, 0) * self.spread**2
+
     def p_value(self, pair: Pair) -> float:
         """The chance that the layout alone separates the pair's alleles this far.
 
@@ -117,7 +126,7 @@ def held_out_controls(wells: Wells, recipe: Recipe, seed: int) -> list[Wells]:
     held_out = []
     for fold in folds:
         rows = wells.controls[np.isin(wells.positions[wells.controls], fold)]
-        values = fit_normalizer(wells, recipe, without=rows).transform(wells.values[rows], wells.plates[rows])
+        values = fit_normalizer(wells, recipe, without=rows).transform(wells.take(rows))
         held_out.append(Wells(wells.layout.iloc[rows], unit_rows(values, recipe.similarity)))
     return held_out
 

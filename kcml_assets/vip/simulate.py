@@ -65,10 +65,13 @@ def simulate(truth: list[str], design: Design, seed: int) -> tuple[Wells, pd.Dat
         values[start : start + len(alleles)] = phenotypes[alleles] + by_position[positions] + plate + noise
         start += len(alleles)
     allele = np.array([*references, *variants, "EMPTY"])[np.concatenate([alleles for alleles, _ in plates])]
+    position = np.concatenate([positions for _, positions in plates])
     layout = pd.DataFrame(
         {
             "plate": [f"P{number + 1:03d}" for number, (alleles, _) in enumerate(plates) for _ in alleles],
-            "well": POSITIONS[np.concatenate([positions for _, positions in plates])],
+            "well": POSITIONS[position],
+            "plate_row": row[position] + 1,
+            "plate_column": column[position] + 1,
             "allele": allele,
             "control": allele == "EMPTY",
         }

@@ -1,22 +1,20 @@
-"""An experiment's wells, and their normalisation on the negative controls."""
+"""An experiment's wells: where they are, what they hold, and their profiles."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from kcml_assets.profiles.spherize import Spherizer, fit_spherizer
-from kcml_assets.vip.similarity import Metric, Pair, unit_rows
-
-# With fewer, the noise in their mean would cost more than the plate effect that it removes.
-FEWEST_TO_CENTRE_A_PLATE = 4
-WELLS_AT_ONCE = 2048
+from kcml_assets.vip.similarity import Pair
 
 
 @dataclass(frozen=True)
 class Wells:
-    """`layout` has a row for each row of `values`: `plate`, `well`, `allele`, and whether it is a `control`."""
+    """`layout` has a row for each row of `values`: `plate`, `well`, `allele`, and whether it is a `control`.
+
+    With `plate_row` and `plate_column` too, a smooth position effect can be removed.
+    """
 
     layout: pd.DataFrame
     values: np.ndarray
@@ -45,7 +43,7 @@ class Wells:
         order = np.lexsort((self.positions, self.plates))
         return order[chosen[order]]
 
-    def take(self, rows: np.ndarray) -> "Wells":
+    def take(self, rows: np.ndarray | slice) -> "Wells":
         return Wells(self.layout.iloc[rows].reset_index(drop=True), self.values[rows])
 
     def pair(self, reference: np.ndarray, variant: np.ndarray) -> Pair:
@@ -56,57 +54,6 @@ class Wells:
         return Pair("", "", similarity, len(reference), self.plates[rows], self.positions[rows])
 
 
-@dataclass(frozen=True)
-class Recipe:
-    similarity: Metric = "pearson"
-    standardize: bool = True
-    spherize: bool = False
-    epsilon: float = 0.01
-
-
-@dataclass(frozen=True)
-class Normalizer:
-    # Plates x features.
-    centres: np.ndarray
-    # Infinite for a feature that the controls hold constant, which then counts for nothing.
-    scales: np.ndarray
-    spherizer: Spherizer | None
-
-    def transform(self, values: np.ndarray, plates: np.ndarray) -> np.ndarray:
-        scaled = (values - self.centres[plates]) / self.scales
-        return self.spherizer.transform(scaled).astype(np.float32) if self.spherizer else scaled
-
-
-def fit_normalizer(wells: Wells, recipe: Recipe, without: np.ndarray | None = None) -> Normalizer:
-    """Centre each plate on its controls, scale by their spread, and spherize on them, as the recipe says.
-
-    All wells stand in where there are no controls. The rows `without` take no part in the fit.
-    """
-    baseline = wells.controls if len(wells.controls) else wells.rows(np.ones(len(wells.plates), dtype=bool))
-    n_plates, width = wells.plates.max() + 1, wells.values.shape[1]
-    has_enough = np.bincount(wells.plates[baseline], minlength=n_plates) >= FEWEST_TO_CENTRE_A_PLATE
-    if without is not None:
-        baseline = baseline[~np.isin(baseline, without)]
-    values, plates = wells.values[baseline], wells.plates[baseline]
-    centres, scales = np.zeros((n_plates, width), np.float32), np.ones(width, np.float32)
-    if recipe.standardize:
-        centres[:] = values.mean(axis=0, dtype=np.float64)
-        squares = np.zeros(width)
-        for plate in np.unique(plates):
-            on_plate = values[plates == plate]
-            if has_enough[plate]:
-                centres[plate] = on_plate.mean(axis=0, dtype=np.float64)
-            squares += np.square(on_plate - centres[plate], dtype=np.float64).sum(axis=0)
-        scales[:] = np.where(squares > 0, np.sqrt(squares / len(values)), np.inf)
-    normalizer = Normalizer(centres, scales, None)
-    if not recipe.spherize:
-        return normalizer
-    fitted = fit_spherizer(normalizer.transform(values, plates), recipe.epsilon)
-    # Single precision halves the cost of the transform, and the wells are no more precise.
-    single = {name: getattr(fitted, name).astype(np.float32) for name in ("centre", "axes", "variances")}
-    return replace(normalizer, spherizer=replace(fitted, **single))
-
-
 def allele_profiles(wells: Wells) -> tuple[list[str], np.ndarray]:
     """Each allele's median over its replicates."""
     profiles = np.empty((len(wells.alleles), wells.values.shape[1]), np.float32)
@@ -114,13 +61,3 @@ def allele_profiles(wells: Wells) -> tuple[list[str], np.ndarray]:
         ordered = np.sort(wells.values[rows].T)  # Several times faster than np.median on a few replicates.
         profile[:] = (ordered[:, (len(rows) - 1) // 2] + ordered[:, len(rows) // 2]) / 2
     return list(wells.alleles), profiles
-
-
-def normalize(wells: Wells, normalizer: Normalizer, metric: Metric | None = None) -> Wells:
-    """The normalised wells; with a `metric`, as its `unit_rows`."""
-    out = np.empty(wells.values.shape, np.float32)
-    for start in range(0, len(out), WELLS_AT_ONCE):
-        part = slice(start, start + WELLS_AT_ONCE)
-        values = normalizer.transform(wells.values[part], wells.plates[part])
-        out[part] = unit_rows(values, metric) if metric else values
-    return Wells(wells.layout, out)
