@@ -1,0 +1,1 @@
+"""What the classifiers saw, and how their terms relate: features, phenotypes, the term network and its views."""

@@ -1,0 +1,122 @@
+"""A cohort's files: expression with patients in rows or columns, clinical records, and lists of genes."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kcml_assets.errors import InputError
+from kcml_assets.readers.files import extension
+from kcml_assets.readers.gene_sets import read_gmt
+from kcml_assets.readers.profiles import GENE_COLUMNS, gene_column, is_metadata
+from kcml_assets.readers.tables import RawTable, read_table
+
+PATIENT_COLUMNS = (
+    "patient", "patient_id", "bcr_patient_barcode", "_patient", "submitter_id", "case_id", "sample", "sample_id",
+    "sampleid", "Metadata_id",
+)  # fmt: skip
+SET_COLUMNS = ("gene_set", "signature", "pathway", "set", "gs_name", "term")
+# As TCGA's clinical files and R write "no value".
+NO_VALUE = r"|na|n/a|nan|#n/a|null|--|'--|\[.*\]|unknown|not reported|not available"
+EVENT = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "dead", "deceased", "event"), 1.0),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "alive", "living", "censored"), 0.0),
+}
+
+
+class Clinical:
+    """One row a patient. Columns come back indexed by the identifier as typed, with NaN for no value."""
+
+    def __init__(self, path: Path, patient: str | None = None) -> None:
+        self.table = read_table(path)
+        self.patients = _identifiers(self.table, _patient_column(self.table, patient))
+
+    def labels(self, name: str) -> pd.Series:
+        text = self.table.text(name).set_axis(self.patients)
+        return text.mask(text.str.lower().str.fullmatch(NO_VALUE))
+
+    def numbers(self, name: str) -> pd.Series:
+        return pd.Series(self._filled(name).numbers([name])[:, 0], self.patients, name=name)
+
+    def covariate(self, name: str) -> pd.Series:
+        return self.numbers(name) if self._filled(name).is_numeric(name) else self.labels(name)
+
+    def events(self, name: str) -> pd.Series:
+        """1 for an event and 0 for censoring, also from words, and from cBioPortal's `1:DECEASED`."""
+        typed = self.labels(name)
+        events = typed.str.lower().str.replace(r":.*", "", regex=True).map(EVENT).astype(float)
+        if (wrong := (typed.notna() & events.isna()).to_numpy()).any():
+            cause = (
+                f"{typed[wrong].iloc[0]!r} is not an event status. Use 1 for an event and 0 for censoring."
+            )
+            raise self.table.fault(wrong.argmax(), name, cause)
+        return events
+
+    def _filled(self, name: str) -> RawTable:
+        column = pa.table({name: pa.array(self.labels(name).fillna("").tolist(), pa.string())})
+        return RawTable(self.table.path, column, self.table.lines, self.table.separator)
+
+
+def read_expression(
+    path: Path, is_patient: Callable[[str], bool], patient: str | None = None
+) -> pd.DataFrame:
+    """Samples x genes, both as typed. The samples are on whichever side the clinical identifiers are."""
+    table = read_table(path)
+    key = (patient and table.find(patient)) or _patient_column(table, None)
+    in_rows, in_columns = sum(map(is_patient, table.text(key))), sum(map(is_patient, table.columns))
+    if not in_rows and not in_columns:
+        raise InputError(
+            f"{path}: no patient of the clinical file is here. Its rows are named like {table.text(key)[:3].tolist()} "
+            f"and its columns like {table.columns[1:4]}. Use the same identifiers in both files, or set `patient`."
+        )
+    # Entrez ids can match patients that are merely numbered, so shares are compared, not counts.
+    across = in_columns / len(table.columns) > in_rows / len(table)
+    if across:
+        key = table.find("hugo_symbol") or gene_column(table, None)
+    numeric = [
+        c for c in table.columns if c != key and (is_patient(c) or not is_metadata(c)) and table.is_numeric(c)
+    ]
+    index = pd.Index(table.text(key)) if across else _identifiers(table, key)
+    values = pd.DataFrame(table.numbers(numeric), index=index, columns=numeric, copy=False)
+    return values.T if across else values
+
+
+def read_gene_sets(path: Path) -> pd.DataFrame:
+    """Rows of `gene_set` and `identifier`, from a GMT file or from a table of sets and genes."""
+    if extension(path) == ".gmt":
+        return read_gmt(path)[["gene_set", "identifier"]]
+    table = read_table(path)
+    names = table.require(*SET_COLUMNS)
+    sets = pd.DataFrame(
+        {"gene_set": table.text(names), "identifier": table.text(table.require(*GENE_COLUMNS))}
+    )
+    if (blank := (sets["gene_set"] == "").to_numpy()).any():
+        raise table.fault(blank.argmax(), names, "the set has no name. Fill it in on every row.")
+    return sets
+
+
+def read_gene_list(path: Path) -> Sequence[str]:
+    """A table's column of genes, or a bare list of one gene a line."""
+    table = read_table(path)
+    if len(table.columns) == 1 and not table.find(*GENE_COLUMNS):
+        table = read_table(path, header=False)
+    return table.text(gene_column(table, None)).unique().tolist()
+
+
+def _patient_column(table: RawTable, named: str | None) -> str:
+    return table.require(named) if named else table.find(*PATIENT_COLUMNS) or table.columns[0]
+
+
+def _identifiers(table: RawTable, column: str) -> pd.Index:
+    identifiers = table.text(column)
+    if (wrong := np.asarray(identifiers.str.upper().duplicated() | (identifiers == ""))).any():
+        row = int(wrong.argmax())
+        cause = (
+            f"{identifiers[row]!r} has an earlier row too" if identifiers[row] else "the identifier is blank"
+        )
+        raise table.fault(
+            row, column, f"{cause}. Keep one row for each, or name another column as `patient`."
+        )
+    return pd.Index(identifiers)

@@ -1,0 +1,1 @@
+"""Does a gene set matter in patients? Signatures, subtypes, survival and the metagene."""

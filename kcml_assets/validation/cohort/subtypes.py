@@ -1,0 +1,118 @@
+"""Do a gene set's first two principal components part the molecular subtypes better than random genes do?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+from scipy.stats import kruskal
+
+from kcml_assets.compute import Compute
+from kcml_assets.validation.cohort.multiplicity import draws_for, q_values
+from kcml_assets.validation.cohort.signatures import GeneSets, signature_score
+
+ALL_GENES = "all genes"
+MIN_GENES = 2
+# Besag and Clifford (1991): once this many random sets do as well, more draws cannot make a finding of it.
+ENOUGH_AS_GOOD = 20
+
+
+@dataclass(frozen=True)
+class SubtypeResults:
+    tests: pd.DataFrame  # a row a gene set
+    components: pd.DataFrame  # a row a gene set and patient
+
+
+def two_components(values: np.ndarray) -> np.ndarray:
+    """Patients x 2, from centred genes x patients, through the smaller of the two Gram matrices."""
+    wide = len(values) > values.shape[1]
+    gram = values.T @ values if wide else values @ values.T
+    variances, vectors = eigh(gram, subset_by_index=(len(gram) - 2, len(gram) - 1), check_finite=False)
+    points = (vectors * np.sqrt(variances.clip(0)) if wide else values.T @ vectors)[:, ::-1].astype(float)
+    return points * np.where((points**3).sum(axis=0) < 0, -1, 1)
+
+
+def silhouette(points: np.ndarray, groups: np.ndarray) -> float:
+    """The mean silhouette, for groups numbered from 0. scikit-learn's spends longer on checks than this on sums."""
+    members, own = np.eye(groups.max() + 1)[groups], (np.arange(len(groups)), groups)
+    sizes, sums = members.sum(axis=0), cdist(points, points) @ members
+    within, means = sums[own] / (sizes[groups] - 1).clip(1), sums / sizes
+    means[own] = np.inf
+    nearest = means.min(axis=1)
+    widths = (nearest - within) / np.maximum(nearest, within).clip(1e-300)
+    return float(np.where(sizes[groups] > 1, widths, 0).mean())
+
+
+def subtype_tests(
+    expression: pd.DataFrame, subtypes: pd.Series, sets: GeneSets, draws: int, seed: int, compute: Compute
+) -> SubtypeResults:
+    """Test each set among the patients that have a subtype. The row `all genes` is the paper's yardstick."""
+    labelled = subtypes.notna().to_numpy()
+    groups, names = pd.factorize(subtypes[labelled], sort=True)
+    values = expression.to_numpy()[labelled].T
+    values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True).clip(1e-12)
+    usable = {name: genes for name, genes in sets.items() if len(genes) >= MIN_GENES and len(names) > 1}
+    tasks = [expression.columns.get_indexer(pd.Index(genes)) for genes in usable.values()]
+    if usable:
+        tasks.append(np.arange(len(values)))
+    shared = (values.astype(np.float32, order="C"), groups, draws_for(len(sets), draws), seed)
+    results = dict(
+        zip([*usable, ALL_GENES], compute.map(_against_random_sets, shared, tasks, "Subtypes"), strict=False)
+    )
+
+    rows, components = [], [pd.DataFrame(columns=["gene_set", "patient", "pc1", "pc2"])]
+    for name in [*sets, ALL_GENES]:
+        row: dict[str, object] = {"gene_set": name, "n_patients": len(groups)}
+        if name in results:
+            points, figures = results[name]
+            row |= figures
+            patients = {"gene_set": name, "patient": expression.index[labelled]}
+            components.append(pd.DataFrame(patients | {"pc1": points[:, 0], "pc2": points[:, 1]}))
+        else:
+            row["reason"] = "fewer than 2 subtypes" if len(names) < 2 else "fewer than 2 measured genes"
+        if sets.get(name) and len(names) > 1:
+            score = signature_score(expression, sets[name])[labelled]
+            scores = [score[groups == group] for group in range(len(names))]
+            row |= {
+                "highest_in": names[np.argmax([s.mean() for s in scores])],
+                "score_p": kruskal(*scores).pvalue,
+            }
+        rows.append(row)
+    figures_named = [
+        "silhouette",
+        "random_silhouette",
+        "n_random",
+        "p_value",
+        "highest_in",
+        "score_p",
+        "reason",
+    ]
+    tests = pd.DataFrame(rows, columns=["gene_set", "n_patients", *figures_named])
+    tested = tests[tests["gene_set"] != ALL_GENES]
+    tests = tests.assign(q_value=q_values(tested["p_value"]), score_q=q_values(tested["score_p"]))
+    return SubtypeResults(tests, pd.concat(components[1:] or components, ignore_index=True))
+
+
+def _against_random_sets(
+    shared: tuple[np.ndarray, np.ndarray, int, int], genes: np.ndarray
+) -> tuple[np.ndarray, dict]:
+    values, groups, draws, seed = shared
+    points = two_components(values[genes])
+    observed = silhouette(points, groups)
+    if len(genes) == len(values):
+        return points, {"silhouette": observed}
+    random = np.random.default_rng([seed, *genes])
+    null: list[float] = []
+    as_good = 0
+    while len(null) < draws and as_good < ENOUGH_AS_GOOD:
+        drawn = np.sort(random.choice(len(values), len(genes), replace=False))
+        null.append(silhouette(two_components(values[drawn]), groups))
+        as_good += null[-1] >= observed
+    p = as_good / len(null) if as_good == ENOUGH_AS_GOOD else (1 + as_good) / (1 + draws)
+    return points, {
+        "silhouette": observed,
+        "random_silhouette": np.mean(null),
+        "n_random": len(null),
+        "p_value": p,
+    }
