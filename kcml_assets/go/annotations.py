@@ -10,7 +10,6 @@ from kcml_assets.genes import GeneTable, unmapped
 from kcml_assets.go.ontology import Ontology
 
 HUMAN = "9606"
-EXPERIMENTAL = ("EXP", "IDA", "IEP", "IGI", "IMP", "IPI")
 
 
 @dataclass(frozen=True)

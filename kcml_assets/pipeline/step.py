@@ -47,6 +47,8 @@ class Result:
     tables: Mapping[Table, pd.DataFrame | Iterable[pd.DataFrame]]
     measures: Mapping[Check, Measure] = field(default_factory=dict)
     plots: Mapping[Table, Figure] = field(default_factory=dict)
+    # Files for other programs, by name. They are published under the study's exports/.
+    exports: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,9 @@ class Step:
     # Whether it calls `context.genes()`, so that a new gene table makes it stale.
     maps_genes: bool = False
     checks: tuple[Check, ...] = ()
-    # One partition a GO snapshot. Required of a step that needs such a step.
+    # A quick look at the files' headers, made before any work. It raises InputError for an absent column.
+    preflight: Callable[[], object] | None = None
+    # One partition a GO snapshot. A step without partitions reads the newest of those that it needs.
     by_snapshot: bool = False
     # Whether it reads the files in its snapshot's folder.
     reads_snapshot: bool = False
@@ -80,3 +84,23 @@ class Step:
     @property
     def name(self) -> str:
         return "/".join((*self.prefix, self.job))
+
+    @property
+    def follows_snapshots(self) -> bool:
+        """Whether it has no partitions, yet must wait for steps that do."""
+        return not self.by_snapshot and any(n.by_snapshot or n.follows_snapshots for n in self.needs)
+
+
+def in_order(steps: Iterable[Step]) -> list[Step]:
+    """The steps and all that they need, each after its needs."""
+    ordered: dict[str, Step] = {}
+
+    def visit(step: Step) -> None:
+        if step.name not in ordered:
+            for need in (*step.needs, *step.needs_earlier):
+                visit(need)
+            ordered[step.name] = step
+
+    for step in steps:
+        visit(step)
+    return list(ordered.values())

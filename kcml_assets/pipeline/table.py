@@ -1,6 +1,10 @@
 """A table's one declaration. Its checks, Dagster metadata, DuckDB comments and reference page come from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+# The name of the check that holds each table to its declaration.
+TABLE_CHECK = "declared_rules"
 
 
 @dataclass(frozen=True)
@@ -23,10 +27,21 @@ class Table:
     key: tuple[str, ...]
     # False for a table that only later steps read; it stays in Parquet under .kcml.
     published: bool = True
+    # The column that a step's partition fills in.
+    snapshot_column: str = "snapshot"
+    # True for a table so large that only its newest snapshots are published.
+    dense: bool = False
 
     @property
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def constants(self, labels: Mapping[str, str], snapshot: str) -> dict[str, str | None]:
+        """The columns that are the same in all of one build's rows, and so tell them from other builds' rows."""
+        known: dict[str, str | None] = {**labels}
+        if snapshot or "step" in self.column_names:
+            known[self.snapshot_column] = snapshot or None
+        return {name: value for name, value in known.items() if name in self.column_names}
 
 
 def text(name: str, meaning: str, *, nullable: bool = False, pattern: str | None = None) -> Column:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +28,17 @@ METADATA = re.compile(
 @dataclass(frozen=True)
 class Profiles:
     values: pd.DataFrame  # a row for each of the file's, indexed by its gene as typed
-    metadata: pd.DataFrame  # the other columns, as text, row for row
+    plates: np.ndarray | None = None  # each row's library plate
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)  # kind, item, reason, n_rows
 
 
 def read_profiles(
-    path: Path, gene: str | None = None, metadata: Sequence[str] = (), genes_in: str | None = None
+    path: Path,
+    gene: str | None = None,
+    metadata: Sequence[str] = (),
+    genes_in: str | None = None,
+    plate: str = "Metadata_Plate",
+    patterns: Sequence[str] = (),
 ) -> Profiles:
     """`genes_in` is "rows" or "columns"; by default, columns only where they are named like `A1BG (1)`."""
     table = read_table(path)
@@ -61,14 +68,34 @@ def read_profiles(
     values = pd.DataFrame(
         table.numbers(features), index=pd.Index(table.text(key)), columns=features, copy=False
     )
+    used = {key, *features}
+    unused = [(name, "metadata, or not numbers") for name in table.columns if name not in used]
+    plates = table.text(found).to_numpy() if not across and (found := table.find(plate, "plate")) else None
     if across:
         if values.index.has_duplicates:
             repeated = values.index[values.index.duplicated()][0]
             raise InputError(f"{path}: more than one row is named {repeated!r}. Rename or delete one.")
-        return Profiles(values.T, pd.DataFrame(index=range(len(features))))
-    others = set(table.columns) - {key, *features}
-    text = {name: table.text(name) for name in table.columns if name in others}
-    return Profiles(values, pd.DataFrame(text, index=range(len(table))))
+        values = values.T
+    try:
+        values = values[matching(values.columns, patterns)]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Profiles(
+        values, plates, pd.DataFrame(unused, columns=["item", "reason"]).assign(kind="column", n_rows=1)
+    )
+
+
+def matching(features: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """The features that fit any name or pattern, in any letter case; all of them if none is given."""
+    chosen: set[str] = set()
+    for pattern in patterns:
+        fits = {
+            name for name in features if name == pattern or fnmatchcase(name.casefold(), pattern.casefold())
+        }
+        if not fits:
+            raise InputError(f"no feature matches {pattern!r}. Features include {', '.join(features[:6])}.")
+        chosen |= fits
+    return [name for name in features if name in chosen or not patterns]
 
 
 def gene_column(table: RawTable, named: str | None) -> str:

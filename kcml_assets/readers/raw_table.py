@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kcml_assets.errors import InputError
+from kcml_assets.errors import AbsentColumnError, InputError
 
 MISSING = pa.array(
     ["", "na", "n/a", "nan", "-nan", "#n/a", "null", "none", "<na>", "#div/0!", "#num!", "#value!"]
@@ -53,7 +53,7 @@ class RawTable:
         if (found := self.find(*names)) is not None:
             return found
         shown = list(dict.fromkeys(get_close_matches(names[0], self.columns, 3) + self.columns[:8]))
-        raise InputError(
+        raise AbsentColumnError(
             f"{self.path}: no column {' or '.join(map(repr, names))}. "
             f"Its {len(self.columns)} columns include {', '.join(map(repr, shown))}."
         )

@@ -41,7 +41,7 @@ def _matching(patterns: Any, info: ValidationInfo) -> list[Path]:
         # Brackets in the study's own folder name are not a pattern.
         names = glob.glob(
             str(Path(str(pattern)).expanduser()), root_dir=study_path(Path(), info), recursive=True
-        )  # noqa: PTH207
+        )
         matches = [path] if path.is_file() else [study_path(Path(name), info) for name in names]
         if not matches:
             raise ValueError(f"no file matches {path}")

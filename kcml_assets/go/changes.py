@@ -1,0 +1,58 @@
+"""What changed for an earlier snapshot's terms by a later snapshot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kcml_assets.go.ontology import Ontology, pairs_matrix
+from kcml_assets.go.term_sets import TermSets
+
+
+@dataclass(frozen=True)
+class Changes:
+    terms: pd.DataFrame  # term_id, term_name, status, replaced_by, n_gained, n_lost, n_restructured
+    genes: pd.DataFrame  # term_id, gene, gene_id, change
+
+
+def snapshot_changes(
+    sets: TermSets, before: pd.DataFrame, after: pd.DataFrame, ontology: Ontology
+) -> Changes:
+    """Compare direct annotations `before` and `after`, for the earlier `sets`, through the later `ontology`.
+
+    One ontology serves both, so that moving a branch is not taken for new curation. A term keeps the
+    members that it was trained with, whatever their size now.
+    """
+    genes = (
+        pd.concat([after, before, sets.genes])[["gene", "gene_id"]]
+        .drop_duplicates("gene_id")
+        .sort_values("gene")
+    )
+    gene_ids, term_ids = pd.Index(genes["gene_id"]), pd.Index(sets.terms["term_id"])
+    member_of, member = (
+        term_ids.get_indexer(sets.members["term_id"]),
+        ontology.positions(sets.members["member_id"]),
+    )
+    members = pairs_matrix(member_of[member >= 0], member[member >= 0], (len(term_ids), len(ontology.terms)))
+    then, now = (members @ ontology.propagate(annotations, gene_ids) for annotations in (before, after))
+    trained = pairs_matrix(
+        term_ids.get_indexer(sets.genes["term_id"]), gene_ids.get_indexer(sets.genes["gene_id"]), then.shape
+    )
+
+    current = ontology.current_ids(sets.terms["term_id"])
+    moved = (current != sets.terms["term_id"]).to_numpy()
+    terms = sets.terms[["term_id", "term_name"]].assign(
+        status=np.select([np.diff(members.indptr) == 0, moved], ["retired", "merged"], "kept"),
+        replaced_by=current.where(moved),
+    )
+    frames = []
+    for change, pairs in {
+        "gained": now > then + trained,
+        "lost": then > now,
+        "restructured": then > trained,
+    }.items():
+        pairs.sort_indices()
+        rows, columns = pairs.nonzero()
+        terms[f"n_{change}"] = np.bincount(rows, minlength=len(terms))
+        frames.append(genes.take(columns).assign(term_id=term_ids.take(rows), change=change))
+    return Changes(terms, pd.concat(frames, ignore_index=True))

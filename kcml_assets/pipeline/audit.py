@@ -1,0 +1,123 @@
+"""Great Expectations suites made from table declarations.
+
+DuckDB counts the faults over every row, and the suite judges the counts. Great Expectations alone would need
+20 million scores in a pandas frame, and its range expectations pass NaN and infinity.
+"""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from kcml_assets.pipeline.sql import literal, quoted
+from kcml_assets.pipeline.step import Check, Measure
+from kcml_assets.pipeline.store import CheckResult
+from kcml_assets.pipeline.table import TABLE_CHECK, Column, Table
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A measured figure, and the bounds that it should lie within."""
+
+    check: Check
+    expectation: str
+    measure: Measure
+
+
+def table_findings(
+    db: duckdb.DuckDBPyConnection, source: str, table: Table, columns: Sequence[Column]
+) -> list[Finding]:
+    """Counts of the rows in `source` that break the declaration. `columns` are those that `source` holds."""
+    rules = [rule for column in columns for rule in _rules(column)]
+    counts = ", ".join(f"count(*) FILTER ({broken})" for _, broken in rules) or "0"
+    observed = dict(
+        zip((name for name, _ in rules), db.sql(f"SELECT {counts} FROM {source}").fetchall()[0], strict=False)
+    )
+    if table.key:
+        key = [quoted(column.name) for column in columns if column.name in table.key]
+        observed[f"({', '.join(table.key)}) is unique"] = _repeats(db, source, ", ".join(key) or "0")
+    check = Check(TABLE_CHECK, table, "", at_most=0, blocking=True)
+    return [
+        Finding(check, name, Measure(rows, f"{rows} rows of {table.name} break the rule that {name}"))
+        for name, rows in observed.items()
+    ]
+
+
+def measured_findings(checks: Sequence[Check], measures: Mapping[Check, Measure]) -> list[Finding]:
+    return [Finding(check, check.meaning, measures.get(check, Measure(None))) for check in checks]
+
+
+def judge(findings: Sequence[Finding]) -> list[CheckResult]:
+    """Run the findings as one suite. A figure of None passes, as its check does not apply; NaN fails."""
+    measured = {str(n): f for n, f in enumerate(findings) if f.measure.value is not None}
+    passed = _validate(measured) if measured else {}
+    results = []
+    for n, finding in enumerate(findings):
+        check, measure, ok = finding.check, finding.measure, passed.get(str(n), True)
+        observed = None if measure.value is None or pd.isna(measure.value) else float(measure.value)
+        detail = measure.detail or f"{check.meaning} (measured: {observed})"
+        shown = "" if ok else detail
+        results.append(
+            CheckResult(
+                check.table.name, check.name, finding.expectation, ok, check.blocking, observed, shown
+            )
+        )
+    return results
+
+
+def _rules(column: Column) -> Iterator[tuple[str, str]]:
+    """Each rule in words, and the SQL that is true of a row that breaks it."""
+    name = quoted(column.name)
+    if not column.nullable:
+        yield f"{column.name} is not null", f"{name} IS NULL"
+    if column.type in ("DOUBLE", "FLOAT"):
+        yield f"{column.name} is finite", f"NOT isfinite({name})"
+    low, high = column.between or (None, None)
+    if low is not None:
+        yield f"{column.name} is at least {low}", f"{name} < {low}"
+    if high is not None:
+        yield f"{column.name} is at most {high}", f"{name} > {high}"
+    if column.pattern:
+        yield (
+            f"{column.name} matches {column.pattern}",
+            f"NOT regexp_full_match({name}, {literal(column.pattern)})",
+        )
+
+
+def _repeats(db: duckdb.DuckDBPyConnection, source: str, key: str) -> int:
+    # Hashes are several times quicker to compare; only a repeat among them needs the exact count.
+    if not db.sql(f"SELECT count(*) - count(DISTINCT hash({key})) FROM {source}").fetchall()[0][0]:
+        return 0
+    return int(db.sql(f"SELECT count(*) - count(DISTINCT row({key})) FROM {source}").fetchall()[0][0])
+
+
+def _validate(findings: Mapping[str, Finding]) -> dict[str, bool]:
+    gx, batches = _great_expectations()
+    expectations = [
+        gx.expectations.ExpectColumnMaxToBeBetween(
+            column=name, min_value=f.check.at_least, max_value=f.check.at_most
+        )
+        for name, f in findings.items()
+    ]
+    figures = pd.DataFrame({name: [finding.measure.value] for name, finding in findings.items()}, dtype=float)
+    outcome = batches.get_batch({"dataframe": figures}).validate(gx.ExpectationSuite("audit", expectations))
+    return {result.expectation_config.kwargs["column"]: bool(result.success) for result in outcome.results}
+
+
+@cache
+def _great_expectations() -> tuple[Any, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        import great_expectations as gx
+        from great_expectations.data_context.types import base
+
+    config = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(),
+        analytics_enabled=False,
+        progress_bars=base.ProgressBarsConfig(globally=False),
+    )
+    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("kcml")
+    return gx, source.add_dataframe_asset("figures").add_batch_definition_whole_dataframe("whole")

@@ -1,0 +1,30 @@
+"""Figures for the Dagster UI, a module an area. Frames in, a matplotlib figure out."""
+
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#999999",
+)  # fmt: skip
+
+matplotlib.rcParams.update(
+    {
+        "text.parse_math": False,  # A dollar sign in a user's name is a dollar sign.
+        "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.use_mathtext": False,
+        "legend.frameon": False,
+    }
+)
+
+
+def figure(
+    rows: int = 1, columns: int = 1, width: float = 4.5, height: float = 3.2, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes, with `width` and `height` inches for each panel. Needs no display."""
+    made = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    return made, made.subplots(rows, columns, **options)

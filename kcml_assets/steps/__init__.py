@@ -1,0 +1,20 @@
+"""A study's steps, a module an area. Each loads its inputs, calls the science, and returns tables."""
+
+from kcml_assets.pipeline.step import Step, in_order
+from kcml_assets.steps.classifiers import train_screens
+from kcml_assets.steps.go import go_steps
+from kcml_assets.steps.profiles import screen_steps
+from kcml_assets.steps.temporal import temporal_step
+from kcml_assets.study import Study
+
+
+def study_steps(study: Study) -> list[Step]:
+    """Every step that the study has the inputs for, each after those that it needs."""
+    go = go_steps(study)
+    screens = screen_steps(study)
+    trained = train_screens(study, go, screens)
+    steps = [go.terms, go.changes]
+    steps += [screen.profiles for screen in screens]
+    steps += [one.predictions for one in trained]
+    steps += [temporal_step(go, one) for one in trained]
+    return in_order(steps)

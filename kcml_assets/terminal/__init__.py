@@ -1,0 +1,1 @@
+"""Answers from the published database, for the terminal and for files."""
