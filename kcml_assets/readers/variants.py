@@ -26,10 +26,7 @@ ROUNDING = 1e-3
 
 
 def read_similarities(path: Path) -> list[Pair]:
-    """Rows of `variant`, `reference`, `block`, `i`, `j` and `r`. A block of one allele may be a triangle.
-
-    Replicates with the same label are taken to share a plate.
-    """
+    """Rows of `variant`, `reference`, `block`, `i`, `j` and `r`. A block of one allele may be a triangle."""
     table = read_table(path)
     rows = pd.DataFrame({"variant": _filled(table, *VARIANT), "reference": _filled(table, *REFERENCE)})
     block = _filled(table, "block").str.upper()
@@ -61,7 +58,10 @@ def read_similarities(path: Path) -> list[Pair]:
         similarity[first, second] = similarity[second, first] = _means(first * len(wells) + second, r[lines])
         np.fill_diagonal(similarity, 1)
         n_reference = int((wells < len(codes)).sum())
-        pair = Pair(variant, reference, similarity.clip(-1, 1), n_reference, wells % len(codes), wells)
+        numbers = wells % len(codes)
+        pair = Pair(
+            variant, reference, similarity.clip(-1, 1), n_reference, numbers, wells, layout_known=False
+        )
         _require_whole(path, pair, list(codes))
         pairs.append(pair)
     return pairs

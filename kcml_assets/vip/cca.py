@@ -14,6 +14,7 @@ COMPONENTS = 2
 FOLDS = 5
 MOST_AXES = 30
 PERMUTATIONS = 999
+GENES_OF_A_SIZE = 4
 
 
 def held_out_cca(
@@ -35,12 +36,7 @@ def held_out_cca(
     observed = _correlations(x_scores, y_scores)
     as_large = np.ones(len(observed))
     for _ in range(PERMUTATIONS):
-        # Whole genes change places, so that the null keeps each assay's likeness within a gene.
-        dealt = np.empty(len(unit), int)
-        dealt[np.argsort(unit, kind="stable")] = np.argsort(
-            random.random(unit.max() + 1)[unit], kind="stable"
-        )
-        as_large += _correlations(*_cross_validate(x, y[dealt], fold)[:2]) >= observed
+        as_large += _correlations(*_cross_validate(x, y[_deal(unit, random)], fold)[:2]) >= observed
     components = pd.DataFrame(
         {
             "component": np.arange(len(observed)) + 1,
@@ -51,6 +47,21 @@ def held_out_cca(
         }
     )
     return components, x_scores, y_scores
+
+
+def _deal(unit: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """For each allele, one of another gene of about its gene's size.
+
+    The null must keep what both assays have by design: alleles that come in large and small families.
+    """
+    sizes = np.bincount(unit)
+    by_size = np.lexsort((random.random(len(sizes)), -sizes))
+    partner = np.empty_like(by_size)
+    for alike in np.array_split(by_size, len(sizes) // GENES_OF_A_SIZE):
+        partner[alike] = random.permutation(alike)
+    order, starts = np.argsort(unit, kind="stable"), np.cumsum(sizes) - sizes
+    place = np.argsort(order) - starts[unit]
+    return order[starts[partner[unit]] + place % sizes[partner[unit]]]
 
 
 def _shrunk_components(profiles: np.ndarray, seed: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Everything that is measured on one pair, before the variants are judged together."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,9 @@ def impact(pair: Pair, nulls: Nulls, seed: int) -> dict[str, Any]:
     by_position = confounding(pair, "positions")
     by_plate = confounding(pair, "plates") > SLIGHT_CONFOUNDING
     stuck_on_plates = by_plate and nulls.plates is None
-    within_plates = stuck_on_plates or splits_within_plates(pair) >= ENOUGH_SPLITS
-    test = impact_test(pair, seed, within_plates)
+    within_plates = pair.layout_known and (stuck_on_plates or splits_within_plates(pair) >= ENOUGH_SPLITS)
+    balanced = pair.layout_known and not (within_plates or by_plate)
+    test = impact_test(without_plate_excess(pair) if balanced else pair, seed, within_plates)
     position_null = nulls.positions if by_position > SLIGHT_CONFOUNDING else None
     plate_null = nulls.plates if by_plate and not within_plates else None
     layout_p = max((null.p_value(pair) for null in (position_null, plate_null) if null), default=np.nan)
@@ -60,6 +62,19 @@ def impact(pair: Pair, nulls: Nulls, seed: int) -> dict[str, Any]:
         "stuck_on_plates": stuck_on_plates,
         "position_variance": by_position * position_null.direction_variance if position_null else 0.0,
     }
+
+
+def without_plate_excess(pair: Pair) -> Pair:
+    """Bring the similarities of wells that share a plate to the level of the rest. It uses no labels.
+
+    With a well of each allele a plate, all such pairs lie between the alleles, and would hide a small impact.
+    """
+    apart = ~shared(pair.plates)
+    together = ~apart & ~np.eye(len(apart), dtype=bool)
+    if not (together.any() and apart.any()):
+        return pair
+    excess = pair.similarity[together].mean() - pair.similarity[apart].mean()
+    return replace(pair, similarity=pair.similarity - excess * together)
 
 
 def signal(pair: Pair, nulls: Nulls) -> dict[str, float]:

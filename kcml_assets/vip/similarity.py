@@ -1,6 +1,6 @@
 """Similarities between wells, and the `Pair`: one variant's and its reference's wells against each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -37,6 +37,8 @@ class Pair:
     n_reference: int
     plates: np.ndarray
     positions: np.ndarray
+    # False for ready similarities. Their `plates` only match up replicates with the same number.
+    layout_known: bool = True
 
     @property
     def n_variant(self) -> int:
@@ -51,13 +53,9 @@ class Pair:
         """The pair in which these wells play the reference and the variant."""
         wells = np.concatenate([reference, variant])
         similarity = self.similarity[np.ix_(wells, wells)]
-        return Pair(
-            self.variant,
-            self.reference,
-            similarity,
-            len(reference),
-            self.plates[wells],
-            self.positions[wells],
+        plates, positions = self.plates[wells], self.positions[wells]
+        return replace(
+            self, similarity=similarity, n_reference=len(reference), plates=plates, positions=positions
         )
 
     def shown(self) -> "Pair":
