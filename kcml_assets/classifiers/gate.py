@@ -99,6 +99,9 @@ def judge(problem: Problem, fits: TermFits) -> pd.DataFrame:
 
 
 def reachable_fpr(n_training: int, n_sealed: int) -> float:
-    """The false-positive rate to aim for on training genes: two standard errors inside the gate."""
+    """The false-positive rate to aim for on training genes: three standard errors inside the gate.
+
+    All terms share the sealed genes, so with a thinner margin one unlucky split fails many terms at once.
+    """
     error = np.sqrt(MAX_FPR * (1 - MAX_FPR) * (1 / n_training + 1 / max(n_sealed, 1)))
-    return float(max(MAX_FPR - 2 * error, MAX_FPR / 2))
+    return float(max(MAX_FPR - 3 * error, MAX_FPR / 2))

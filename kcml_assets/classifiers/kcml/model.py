@@ -10,6 +10,9 @@ from kcml_assets.classifiers.kcml.selection import Ensemble, search_sigma, selec
 from kcml_assets.classifiers.kcml.settings import Settings
 from kcml_assets.classifiers.kcml.svm import decide
 
+# Well above the gate's 40%, since recall on the genes that chose the features is optimistic.
+AMPLE_RECALL = 0.6
+
 
 @dataclass(frozen=True)
 class MeanSVM:
@@ -61,7 +64,7 @@ def fit_model(
     svm = MeanSVM(features, ensemble.sigma, resamples.genes, pool, weights, float(ensemble.intercepts.mean()))
     scores = svm.score(profiles)
     scores[resamples.genes] = out_of_resample(ensemble, resamples, scores[resamples.genes])
-    threshold = set_threshold(scores, members, max_fpr)
+    threshold = set_threshold(scores, members, max_fpr, settings.f_balance)
     called = scores > threshold
     recall, fpr = called[members].mean(), called[~members].mean()
     return TermModel(svm, distances[features], f_scores, f_score, threshold, recall, fpr)
@@ -80,6 +83,10 @@ def out_of_resample(ensemble: Ensemble, resamples: Resamples, scores: np.ndarray
     return np.where(held.any(axis=0), (aligned * held).sum(axis=0) / np.maximum(held.sum(axis=0), 1), scores)
 
 
-def set_threshold(scores: np.ndarray, members: np.ndarray, max_fpr: float) -> float:
-    """The lowest cut that keeps the false-positive rate within `max_fpr`."""
-    return float(np.quantile(scores[~members], 1 - max_fpr, method="higher"))
+def set_threshold(scores: np.ndarray, members: np.ndarray, max_fpr: float, balance: float) -> float:
+    """The lowest cut within `max_fpr`, unless a higher one keeps ample recall at a better F-score."""
+    positives, negatives = np.sort(scores[members]), np.sort(scores[~members])
+    cuts = negatives[len(negatives) - 1 - int(max_fpr * len(negatives)) :]
+    recall, fpr = (1 - side.searchsorted(cuts, "right") / len(side) for side in (positives, negatives))
+    f_scores = np.where(recall >= AMPLE_RECALL, 2 * recall / (1 + recall + balance * fpr), 0)
+    return float(cuts[np.argmax(f_scores)])

@@ -8,7 +8,7 @@ from kcml_assets.classifiers.kcml.settings import Settings
 
 # A kernel is quadratic in the pool, so a huge gene set is represented by a sample.
 MAX_POSITIVES = 1000
-MIN_NEGATIVES = 128
+MIN_NEGATIVES = 256
 # Pools are topped up with negatives to a multiple of this, which fills the CPU's vector loops.
 BLOCK = 64
 
@@ -37,8 +37,8 @@ def draw_folds(
     """Repeated stratified k-fold, and for each gene the SVMs that leave it out (genes x votes)."""
     genes, n_positives = _draw_pool(members, settings.pool_ratio, rng)
     k, votes = settings.folds, settings.votes
-    # No SVM trains on a gene outside the pool, so any fold will do for those.
-    folds = np.repeat((np.arange(len(members)) % k)[:, None], votes, axis=1)
+    # No SVM trains on a gene outside the pool. Those share one fold, so equal profiles get equal scores.
+    folds = np.zeros((len(members), votes), np.int64)
     sides = []
     for side in np.split(genes, [n_positives]):
         folds[side] = rng.permuted(np.tile(np.arange(len(side)) % k, (votes, 1)), axis=1).T

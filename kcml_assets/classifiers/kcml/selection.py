@@ -7,7 +7,15 @@ from numba import njit
 
 from kcml_assets.classifiers.kcml.resamples import BLOCK, Resamples
 from kcml_assets.classifiers.kcml.settings import Settings
-from kcml_assets.classifiers.kcml.svm import FAR, add_feature, compiled, f32, fill_kernel, solve
+from kcml_assets.classifiers.kcml.svm import (
+    FAR,
+    add_feature,
+    compiled,
+    f32,
+    fill_kernel,
+    solve,
+    squared_distances,
+)
 
 
 @dataclass(frozen=True)
@@ -90,13 +98,15 @@ def _select(
     n_kept = last_kept = 0
     for feature in range(len(candidates)):
         fill_kernel(kernel, distances, candidates[feature], sigma)
-        lead = 0.0
+        lead = spread = 0.0
         for svm in range(n_svms):
             trial_weights[svm] = weights[svm]
             solve(kernel, signs[svm], trial_weights[svm], values, tolerance)
             trial_scores[svm] = f_score(values, signs[svm], n_positives, balance)
-            lead += trial_scores[svm] - scores[svm]
-            if svm + 1 >= drop_after and lead <= 0:
+            gain = trial_scores[svm] - scores[svm]
+            lead, spread = lead + gain, spread + gain**2
+            # Trailing by a standard error, in resamples paired with those of the model so far.
+            if svm + 1 >= drop_after and lead <= -np.sqrt(spread):
                 break
         if lead > 0:
             add_feature(distances, candidates[feature])
@@ -128,9 +138,7 @@ def fit_ensembles(
     pool: np.ndarray, resamples: Resamples, sigmas: tuple[float, ...], tolerance: float
 ) -> list[Ensemble]:
     """Fit the resamples' SVMs at each sigma, starting from the weights found at the one before."""
-    distances = np.zeros((pool.shape[1],) * 2, f32)
-    for values in pool[:-1]:
-        add_feature(distances, values)
+    distances = squared_distances(pool[:-1])
     kernel, weights, ensembles = np.empty_like(distances), resamples.signs, []
     for sigma in map(float, sigmas):
         fill_kernel(kernel, distances, pool[-1], sigma)

@@ -17,6 +17,8 @@ compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 f32 = np.float32
 FAR = f32(1e30)
 WEIGHT_GRID = f32(2**22)
+# Far more than any fit takes: it only keeps rounding from cycling for ever.
+MAX_STEPS = 1_000_000
 
 
 @intrinsic
@@ -25,7 +27,9 @@ def _greater(_typing: Any, a: Any, b: Any) -> Any:
 
     def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         single = ir.FloatType()
-        maximum = builder.module.declare_intrinsic("llvm.maxnum", [single], ir.FunctionType(single, [single] * 2))
+        maximum = builder.module.declare_intrinsic(
+            "llvm.maxnum", [single], ir.FunctionType(single, [single] * 2)
+        )
         return builder.call(maximum, values, fastmath=("fast",))
 
     return types.float32(types.float32, types.float32), build
@@ -40,6 +44,38 @@ def _rbf_minus_one(scaled_distance: np.float32) -> np.float32:
     e *= e + f32(2)
     e *= e + f32(2)
     return e * (e + f32(2))
+
+
+@njit(inline="always")
+def _tagged(value: np.float32, index: int, index_bits: np.int32) -> np.int32:
+    """A non-negative value with its index in its lowest bits, which turns argmax into a vectorisable max."""
+    return np.int32((f32(value).view(np.int32) & ~index_bits) | index)
+
+
+@njit(inline="always")
+def _distances_from(gene: np.ndarray, others: np.ndarray, out: np.ndarray) -> None:
+    """Squared distances from a gene to `others` (features x genes), four features at a time."""
+    whole = len(gene) // 4 * 4
+    for k in range(len(out)):
+        out[k] = 0
+    for f in range(0, whole, 4):
+        w, x, y, z = gene[f], gene[f + 1], gene[f + 2], gene[f + 3]
+        for k in range(len(out)):
+            a, b, c, d = others[f, k] - w, others[f + 1, k] - x, others[f + 2, k] - y, others[f + 3, k] - z
+            out[k] += a * a + b * b + c * c + d * d
+    for f in range(whole, len(gene)):
+        x = gene[f]
+        for k in range(len(out)):
+            out[k] += (others[f, k] - x) * (others[f, k] - x)
+
+
+@compiled
+def squared_distances(pool: np.ndarray) -> np.ndarray:
+    """Between all genes of `pool` (features x genes)."""
+    distances = np.empty((pool.shape[1], pool.shape[1]), f32)
+    for i in range(len(distances)):
+        _distances_from(pool[:, i], pool, distances[i])
+    return distances
 
 
 @compiled
@@ -94,7 +130,7 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
     index_bits = np.int32(2 ** int(np.ceil(np.log2(n))) - 1)
     i = j = 0
     step = f32(0)
-    while True:
+    for _ in range(MAX_STEPS):
         top = depth = -FAR
         for k in range(n):
             value = out[k] + step * (kernel[i, k] - kernel[j, k])
@@ -102,22 +138,20 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
             top, depth = _greater(top, rising[k] - value), _greater(depth, value - falling[k])
         if top + depth < tol:
             break
-        first = np.int32(0)
-        for k in range(n):
-            first = max(first, np.int32(k) if rising[k] - out[k] >= top else np.int32(0))
-        i = int(np.int64(first))
-        # Second-order choice of the partner. With the index in the gain's low bits, argmax is a plain max.
+        # The worst violator, then its second-order partner.
         best = np.int32(0)
         for k in range(n):
-            gap = max(top - (falling[k] - out[k]), f32(0))
-            gain = f32(gap * gap / max(-kernel[i, k], f32(0.5) * gap + f32(1e-12)))
-            best = max(best, np.int32((gain.view(np.int32) & ~index_bits) | k))
+            best = max(best, _tagged(max(rising[k] - out[k] + depth, f32(0)), k, index_bits))
+        i = int(np.int64(best & index_bits))
+        level, best = rising[i] - out[i], np.int32(0)
+        for k in range(n):
+            gap = max(level - (falling[k] - out[k]), f32(0))
+            gain = gap * gap / max(-kernel[i, k], f32(0.5) * gap + f32(1e-12))
+            best = max(best, _tagged(gain, k, index_bits))
         j = int(np.int64(best & index_bits))
-        ideal = (top - (falling[j] - out[j])) / max(f32(-2) * kernel[i, j], f32(1e-12))
+        ideal = (level - (falling[j] - out[j])) / max(f32(-2) * kernel[i, j], f32(1e-12))
         room = min(max(signs[i], f32(0)) - weights[i], weights[j] - min(signs[j], f32(0)))
         step = np.rint(min(ideal, room) * WEIGHT_GRID) / WEIGHT_GRID
-        if step <= 0:
-            break
         weights[i] += step
         weights[j] -= step
         for k in (i, j):
@@ -139,11 +173,7 @@ def decide(
     out = np.empty(svms.shape, f32)
     row = np.empty(support.shape[1], f32)
     for gene in range(len(genes)):
-        row[:] = 0
-        for feature in range(len(support)):
-            here = genes[gene, feature]
-            for k in range(len(row)):
-                row[k] += (support[feature, k] - here) * (support[feature, k] - here)
+        _distances_from(genes[gene], support, row)
         for k in range(len(row)):
             row[k] = _rbf_minus_one(gamma * row[k])
         for vote in range(svms.shape[1]):
