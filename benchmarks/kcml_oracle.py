@@ -76,12 +76,12 @@ def plain_fit(problem: Problem, row: int, settings: Settings, features: list[int
     folds, voters = draw_folds(members, settings, rng)
     votes = np.empty(voters.shape)
     for index, svm in enumerate(fit_svms(genes[folds.genes], folds, sigma, settings)):
-        left_out, vote = np.nonzero(voters == index)
+        vote, left_out = np.nonzero(voters == index)
         baseline = svm.decision_function(genes[folds.genes[folds.n_positives :]]).mean()
-        votes[left_out, vote] = svm.decision_function(genes[left_out]) - baseline
-    means = votes.mean(axis=1)
+        votes[vote, left_out] = svm.decision_function(genes[left_out]) - baseline
+    means = votes.mean(axis=0)
     cut = np.quantile(means[~members], 1 - fprs[best], method="higher")
-    called = (votes > cut).mean(axis=1) >= settings.consensus
+    called = (votes > cut).mean(axis=0) >= settings.consensus
     return PlainFit(scores[problem.sealed], cuts[best], recalls[best], means - cut, called)
 
 

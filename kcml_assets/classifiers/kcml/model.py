@@ -8,7 +8,7 @@ from kcml_assets.classifiers.kcml.ranking import Ranks, ks_statistics
 from kcml_assets.classifiers.kcml.resamples import Resamples, draw_resamples
 from kcml_assets.classifiers.kcml.selection import Ensemble, search_sigma, select_features
 from kcml_assets.classifiers.kcml.settings import Settings
-from kcml_assets.classifiers.kcml.svm import decide
+from kcml_assets.classifiers.kcml.kernel import decide
 
 # Well above the gate's 40%, since recall on the genes that chose the features is optimistic.
 AMPLE_RECALL = 0.6
@@ -26,10 +26,8 @@ class MeanSVM:
     intercept: float
 
     def score(self, profiles: np.ndarray) -> np.ndarray:
-        genes = profiles.take(self.features, axis=1)
-        only = np.zeros((len(genes), 1), np.int64)
-        values = decide(genes, self.support, self.sigma, self.weights[None], only)
-        return values[:, 0] + np.float32(self.intercept)
+        (values,) = decide(profiles, self.features, self.support, self.sigma, self.weights[None])
+        return values + np.float32(self.intercept)
 
 
 @dataclass(frozen=True)

@@ -34,19 +34,19 @@ def draw_resamples(members: np.ndarray, settings: Settings, rng: np.random.Gener
 def draw_folds(
     members: np.ndarray, settings: Settings, rng: np.random.Generator
 ) -> tuple[Resamples, np.ndarray]:
-    """Repeated stratified k-fold, and for each gene the SVMs that leave it out (genes x votes)."""
+    """Repeated stratified k-fold, and for each gene the SVMs that leave it out (votes x genes)."""
     genes, n_positives = _draw_pool(members, settings.pool_ratio, rng)
     k, votes = settings.folds, settings.votes
     # No SVM trains on a gene outside the pool. Those share one fold, so equal profiles get equal scores.
-    folds = np.zeros((len(members), votes), np.int64)
+    folds = np.zeros((votes, len(members)), np.int64)
     sides = []
     for side in np.split(genes, [n_positives]):
-        folds[side] = rng.permuted(np.tile(np.arange(len(side)) % k, (votes, 1)), axis=1).T
-        sides.append((folds[side].T[:, None, :] != np.arange(k)[:, None]).reshape(votes * k, len(side)))
+        folds[:, side] = rng.permuted(np.tile(np.arange(len(side)) % k, (votes, 1)), axis=1)
+        sides.append((folds[:, None, side] != np.arange(k)[:, None]).reshape(votes * k, len(side)))
     size = np.minimum(*(side.sum(axis=1, keepdims=True) for side in sides))
     positives, negatives = (_sample(side, size, rng) for side in sides)
     signs = np.hstack([positives, -negatives]).astype(np.float32)
-    return Resamples(genes, n_positives, signs), folds + k * np.arange(votes)
+    return Resamples(genes, n_positives, signs), folds + k * np.arange(votes)[:, None]
 
 
 def _draw_pool(members: np.ndarray, ratio: float, rng: np.random.Generator) -> tuple[np.ndarray, int]:

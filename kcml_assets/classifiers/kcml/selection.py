@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from kcml_assets.classifiers.kcml.resamples import BLOCK, Resamples
 from kcml_assets.classifiers.kcml.settings import Settings
-from kcml_assets.classifiers.kcml.svm import (
-    FAR,
+from kcml_assets.classifiers.kcml.kernel import (
     add_feature,
+    aligned_zeros,
     compiled,
-    f32,
     fill_kernel,
-    solve,
+    inlined,
     squared_distances,
 )
+from kcml_assets.classifiers.kcml.smo import FAR, solve
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def f_score(values: np.ndarray, signs: np.ndarray, n_positives: int, balance: fl
     return total / n_pos
 
 
-@njit(inline="always")
+@inlined
 def _count_above(values: np.ndarray, cut: np.float32) -> float:
     halves = np.int32(0)
     for k in range(len(values)):
@@ -91,7 +90,7 @@ def _select(
     patience: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     n_svms, n = signs.shape
-    distances, kernel, values = np.zeros((n, n), f32), np.empty((n, n), f32), np.empty(n, f32)
+    distances, kernel, values = aligned_zeros(n, n), aligned_zeros(n, n), aligned_zeros(1, n)[0]
     weights, trial_weights = signs.copy(), signs.copy()
     scores, trial_scores = np.zeros(n_svms), np.zeros(n_svms)
     kept, f_scores = np.empty(max_features, np.int64), np.empty(max_features)
@@ -139,10 +138,10 @@ def fit_ensembles(
 ) -> list[Ensemble]:
     """Fit the resamples' SVMs at each sigma, starting from the weights found at the one before."""
     distances = squared_distances(pool[:-1])
-    kernel, weights, ensembles = np.empty_like(distances), resamples.signs, []
+    kernel, weights, ensembles = aligned_zeros(*distances.shape), resamples.signs, []
     for sigma in map(float, sigmas):
         fill_kernel(kernel, distances, pool[-1], sigma)
-        weights, values = weights.copy(), np.empty_like(weights)
+        weights, values = weights.copy(), aligned_zeros(*weights.shape)
         intercepts = _solve_all(kernel, resamples.signs, weights, values, tolerance)
         ensembles.append(Ensemble(sigma, weights, intercepts, values))
     return ensembles
