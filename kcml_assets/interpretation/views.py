@@ -9,7 +9,6 @@ from kcml_assets.validation.calls import Calls
 OVERLAPPING_TERMS = 10
 # Each of a term's known genes, its best new predictions and the other genes gives at most this many points.
 POINTS_A_GROUP = 150
-MIN_POINTS = 10
 
 
 def most_overlapping(overlap: np.ndarray, term: int) -> np.ndarray:
@@ -41,6 +40,15 @@ def multiscale_view(calls: Calls, terms: np.ndarray, overlap: np.ndarray, scores
             "called": calls.called[terms[under], gene],
         }
     )
+
+
+def subphenotypic_space(
+    shared: tuple[Calls, int], task: tuple[int, np.ndarray]
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The weights and the embedding of one term, from the calls and seed, and the term with its own features."""
+    (calls, seed), (term, profiles) = shared, task
+    weights = logistic_weights(profiles, calls.called[term])
+    return weights, subphenotypic_embedding(calls, term, profiles * weights, seed)
 
 
 def logistic_weights(profiles: np.ndarray, called: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""A cohort's files: expression with patients in rows or columns, clinical records, and lists of genes."""
+"""A cohort's files: clinical records, and expression with patients in rows or in columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.files import extension
-from kcml_assets.readers.gene_sets import read_gmt
-from kcml_assets.readers.profiles import GENE_COLUMNS, gene_column, is_metadata
+from kcml_assets.readers.profiles import gene_column, is_metadata
 from kcml_assets.readers.tables import RawTable, read_table
 
 PATIENT_COLUMNS = (
     "patient", "patient_id", "bcr_patient_barcode", "_patient", "submitter_id", "case_id", "sample", "sample_id",
     "sampleid", "Metadata_id",
 )  # fmt: skip
-SET_COLUMNS = ("gene_set", "signature", "pathway", "set", "gs_name", "term")
 # As TCGA's clinical files and R write "no value".
 NO_VALUE = r"|na|n/a|nan|#n/a|null|--|'--|\[.*\]|unknown|not reported|not available"
 EVENT = {
@@ -81,28 +78,6 @@ def read_expression(
     index = pd.Index(table.text(key)) if across else _identifiers(table, key)
     values = pd.DataFrame(table.numbers(numeric), index=index, columns=numeric, copy=False)
     return values.T if across else values
-
-
-def read_gene_sets(path: Path) -> pd.DataFrame:
-    """Rows of `gene_set` and `identifier`, from a GMT file or from a table of sets and genes."""
-    if extension(path) == ".gmt":
-        return read_gmt(path)[["gene_set", "identifier"]]
-    table = read_table(path)
-    names = table.require(*SET_COLUMNS)
-    sets = pd.DataFrame(
-        {"gene_set": table.text(names), "identifier": table.text(table.require(*GENE_COLUMNS))}
-    )
-    if (blank := (sets["gene_set"] == "").to_numpy()).any():
-        raise table.fault(blank.argmax(), names, "the set has no name. Fill it in on every row.")
-    return sets
-
-
-def read_gene_list(path: Path) -> Sequence[str]:
-    """A table's column of genes, or a bare list of one gene a line."""
-    table = read_table(path)
-    if len(table.columns) == 1 and not table.find(*GENE_COLUMNS):
-        table = read_table(path, header=False)
-    return table.text(gene_column(table, None)).unique().tolist()
 
 
 def _patient_column(table: RawTable, named: str | None) -> str:

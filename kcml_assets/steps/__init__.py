@@ -2,7 +2,10 @@
 
 from kcml_assets.pipeline.step import Step, in_order
 from kcml_assets.steps.classifiers import train_screens
+from kcml_assets.steps.cohorts import cohort_steps
+from kcml_assets.steps.enrichment import enrichment_steps
 from kcml_assets.steps.go import go_steps
+from kcml_assets.steps.interpretation import interpretation_steps
 from kcml_assets.steps.profiles import screen_steps
 from kcml_assets.steps.temporal import temporal_step
 from kcml_assets.study import Study
@@ -17,4 +20,7 @@ def study_steps(study: Study) -> list[Step]:
     steps += [screen.profiles for screen in screens]
     steps += [one.predictions for one in trained]
     steps += [temporal_step(go, one) for one in trained]
+    steps += enrichment_steps(study, go, trained)
+    steps += interpretation_steps(study, go, trained)
+    steps += cohort_steps(study, go, trained)
     return in_order(steps)

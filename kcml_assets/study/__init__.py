@@ -6,13 +6,15 @@ from typing import Literal, Self
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from kcml_assets.study.base import Name, Settings, StudyFile
+from kcml_assets.study.cohorts import Cohort
+from kcml_assets.study.follow_up import FollowUp, Network
 from kcml_assets.study.operations import ComputeSettings, Publishing, Schedule, Upstream
 from kcml_assets.study.screens import Screen
 from kcml_assets.study.snapshots import DATED, snapshot_folders
 from kcml_assets.study.terms import Terms
 
 FUSED = "all"
-RESERVED = (FUSED, "go", "sql", "warehouse")
+RESERVED = (FUSED, "go", "sql", "warehouse", "networks", "pathways", "follow_up")
 
 
 class Study(Settings):
@@ -26,6 +28,14 @@ class Study(Settings):
     """The learners to train; `[]` builds profiles only."""
     screens: dict[Name, Screen] = Field(default_factory=dict)
     """Perturbation screens, by name."""
+    networks: dict[Name, Network] = Field(default_factory=dict)
+    """Interaction networks to test the predictions against, by name."""
+    pathways: dict[Name, StudyFile] = Field(default_factory=dict)
+    """Pathway collections, by name: each a GMT file, or a table with the columns `pathway` and `gene`."""
+    cohorts: dict[Name, Cohort] = Field(default_factory=dict)
+    """Patient cohorts to test gene sets in, by name."""
+    follow_up: FollowUp = FollowUp()
+    """Which screens and terms get a closer look."""
     compute: ComputeSettings = ComputeSettings()
     """Where heavy work runs."""
     schedule: Schedule = Schedule()
@@ -49,7 +59,7 @@ class Study(Settings):
     def unit_names(self) -> list[str]:
         """The names that begin asset keys, and so must all differ."""
         subsets = [f"{name}_{subset}" for name, screen in self.screens.items() for subset in screen.subsets]
-        return [*self.screens, *subsets]
+        return [*self.screens, *subsets, *self.cohorts]
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from kcml_assets.study.base import Name, StudyFile
 from kcml_assets.study.plates import PlateSource
+from kcml_assets.study.sirna import Sirna
 
 
 class Screen(PlateSource):
@@ -19,6 +20,8 @@ class Screen(PlateSource):
     """Learn from this many principal components. The paper used 1,000 for expression profiles."""
     subsets: dict[Name, tuple[str, ...]] = Field(default_factory=dict)
     """Feature names or patterns, such as `shape: [Nuclei_*]`. Each trains as the screen `<screen>_<subset>`."""
+    sirna: Sirna | None = None
+    """The siRNA library, for flagging the predictions that a shared seed explains."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

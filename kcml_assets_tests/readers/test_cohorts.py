@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.cohorts import Clinical, read_expression, read_gene_list, read_gene_sets
+from kcml_assets.readers.cohorts import Clinical, read_expression
+from kcml_assets.readers.gene_lists import read_gene_list, read_gene_sets
 
 
 @pytest.fixture

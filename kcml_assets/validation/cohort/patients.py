@@ -1,12 +1,14 @@
-"""Lining up expression samples with clinical records, by identifier or TCGA barcode."""
+"""Lining up expression samples with clinical records, by identifier or TCGA barcode, and the genes that can be used."""
 
 import re
 
+import numpy as np
 import pandas as pd
 
 # R writes the dashes as points. The fourth field is the sample type.
 TCGA_BARCODE = re.compile(r"(TCGA[-._]\w\w[-._][A-Z\d]{4})(?:[-._](\d\d).*)?")
 FIRST_NORMAL_TYPE = 10
+MOST_MISSING = 0.3
 
 
 def patient_of(identifier: str) -> str:
@@ -31,6 +33,17 @@ def match_patients(samples: pd.Index, records: pd.Index) -> tuple[pd.DataFrame, 
         kept.append(side.loc[reason == "", ["patient", "item"]])
     matches = kept[0].rename(columns={"item": "sample"}).merge(kept[1].rename(columns={"item": "record"}))
     return matches.sort_values("patient", ignore_index=True), pd.concat(left_out, ignore_index=True)
+
+
+def usable_genes(expression: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One column a gene, sorted, with gaps filled by the gene's median; and the genes left out, with the reason."""
+    values = expression.T.groupby(level=0).mean().T
+    reasons = pd.Series("", values.columns)
+    reasons[values.max() == values.min()] = "the same in every patient"
+    reasons[values.isna().mean() > MOST_MISSING] = f"missing in over {MOST_MISSING:.0%} of the patients"
+    values, reasons = values.loc[:, reasons == ""], reasons[reasons != ""]
+    filled = pd.DataFrame(np.where(values.isna(), values.median(), values), values.index, values.columns)
+    return filled, pd.DataFrame({"kind": "gene", "item": reasons.index, "reason": reasons.array})
 
 
 def _one_a_patient(identifiers: pd.Index) -> pd.DataFrame:

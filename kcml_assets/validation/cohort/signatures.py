@@ -14,11 +14,11 @@ GeneSets = Mapping[str, Sequence[str]]
 def signature_score(expression: pd.DataFrame, genes: Sequence[str]) -> np.ndarray:
     """The mean of the genes' z-scores, so that each gene counts the same."""
     values = expression[list(genes)].to_numpy()
-    return ((values - values.mean(axis=0)) / values.std(axis=0, ddof=1)).mean(axis=1)
+    return ((values - values.mean(axis=0)) / values.std(axis=0, ddof=1).clip(1e-12)).mean(axis=1)
 
 
 def signature_correlations(expression: pd.DataFrame, sets: GeneSets, references: GeneSets) -> pd.DataFrame:
-    """Spearman's test of each set with each reference, less their shared genes, which would correlate with themselves."""
+    """Spearman's test of each set with each reference, less shared genes, which would correlate with themselves."""
     scores = {
         tuple(genes): signature_score(expression, genes)
         for genes in (*sets.values(), *references.values())
