@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from kcml_assets.classifiers.kcml.kernel import decide
 from kcml_assets.classifiers.kcml.model import TermModel, baselines
 from kcml_assets.classifiers.kcml.resamples import draw_folds
 from kcml_assets.classifiers.kcml.selection import fit_ensembles
 from kcml_assets.classifiers.kcml.settings import Settings
-from kcml_assets.classifiers.kcml.kernel import decide
 
 
 def refit(
@@ -16,7 +16,7 @@ def refit(
     features, sigma = model.svm.features, model.svm.sigma
     resamples, voters = draw_folds(members, settings, rng)
     pool = np.ascontiguousarray(profiles[np.ix_(resamples.genes, features)].T)
-    (ensemble,) = fit_ensembles(pool, resamples, (sigma,), settings.tolerance)
+    (ensemble,) = fit_ensembles(pool, resamples, (sigma,), settings)
     # Genes outside the pool are in each repeat's first fold. The solver has already scored the others.
     values = decide(profiles, features, pool, sigma, ensemble.weights[:: settings.folds].copy())
     values[:, resamples.genes] = np.take_along_axis(ensemble.values, voters[:, resamples.genes], axis=0)

@@ -1,4 +1,7 @@
-"""The SVM solver: sequential minimal optimisation, compiled and warm-started."""
+"""The inner loop, compiled: fit each resample's SVM by SMO, and take its F-score on held-out genes.
+
+Compiled functions here call none from another file: numba's cache would not notice changes to those.
+"""
 
 from typing import Any
 
@@ -14,6 +17,7 @@ FAR = f32(1e30)
 WEIGHT_GRID = f32(2**22)
 # Far more than any fit takes: it only keeps rounding from cycling for ever.
 MAX_STEPS = 1_000_000
+PADDING = 64
 
 
 @intrinsic
@@ -97,3 +101,66 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
             rising[k] = signs[k] if weights[k] < max(signs[k], f32(0)) else -FAR
             falling[k] = signs[k] if weights[k] > min(signs[k], f32(0)) else FAR
     return (top - depth) / 2
+
+
+@compiled
+def f_score(values: np.ndarray, signs: np.ndarray, n_positives: int, balance: float) -> float:
+    """The F-score on an SVM's held-out genes, averaged over a cut at each held-out positive.
+
+    Genes that tie with the cut count half. Precision is that of `balance` negatives to a positive.
+    """
+    # Padded to whole vectors, with a value below every cut.
+    positives, negatives = np.full(-(-n_positives // PADDING) * PADDING, -FAR), np.empty_like(values)
+    n_pos = n_neg = 0
+    for k in range(n_positives):
+        positives[n_pos] = values[k] if signs[k] == 0 else -FAR
+        n_pos += signs[k] == 0
+    for k in range(len(values)):
+        held = (signs[k] == 0) & (k >= n_positives)
+        negatives[k] = values[k] if held else -FAR
+        n_neg += held
+    positives = positives[: -(-n_pos // PADDING) * PADDING]
+    total = 0.0
+    for cut in positives[:n_pos]:
+        recall, fpr = _count_above(positives, cut) / n_pos, _count_above(negatives, cut) / max(n_neg, 1)
+        total += 2 * recall / (1 + recall + balance * fpr)
+    return total / max(n_pos, 1)
+
+
+@inlined
+def _count_above(values: np.ndarray, cut: np.float32) -> float:
+    halves = np.int32(0)
+    for k in range(len(values)):
+        halves = np.int32(halves + np.int32(values[k] > cut) + np.int32(values[k] >= cut))
+    return halves / 2
+
+
+@compiled
+def fit_svms(
+    kernel: np.ndarray,
+    signs: np.ndarray,
+    n_positives: int,
+    start: np.ndarray,
+    tolerance: float,
+    balance: float,
+    to_beat: np.ndarray,
+    drop_after: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The weights, intercept, decision values and F-score of an SVM for each row of `signs`.
+
+    From `drop_after` SVMs on, give up once they trail `to_beat`, resample for resample, by a standard error.
+    The SVMs left unfitted score zero.
+    """
+    weights, values = np.empty_like(start), np.empty_like(start)
+    intercepts, f_scores = np.zeros(len(signs)), np.zeros(len(signs))
+    lead = spread = 0.0
+    for svm in range(len(signs)):
+        for k in range(len(kernel)):
+            weights[svm, k] = start[svm, k]
+        intercepts[svm] = solve(kernel, signs[svm], weights[svm], values[svm], tolerance)
+        f_scores[svm] = f_score(values[svm], signs[svm], n_positives, balance)
+        gain = f_scores[svm] - to_beat[svm]
+        lead, spread = lead + gain, spread + gain**2
+        if svm + 1 >= drop_after and lead <= -np.sqrt(spread):
+            break
+    return weights, intercepts, values, f_scores
