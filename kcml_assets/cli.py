@@ -52,6 +52,47 @@ def demo(arguments: argparse.Namespace) -> int:
     return run(arguments)
 
 
+def init(arguments: argparse.Namespace) -> None:
+    """Start a study, with a commented kcml.yaml."""
+    from kcml_assets.study.starter import start_study
+
+    folder = arguments.dir
+    start_study(
+        folder, arguments.screen, arguments.annotations, arguments.ontology, arguments.genes, arguments.date
+    )
+    todo = [] if arguments.screen else [f"add a screen to {folder / 'kcml.yaml'}"]
+    todo += [] if arguments.annotations else [f"kcml fetch {folder}"]
+    print(f"Started a study in {folder}. Next: {'; '.join([*todo, f'kcml run {folder}'])}")
+
+
+def fetch(arguments: argparse.Namespace) -> None:
+    """Download the current or a dated GO snapshot, and the HGNC table."""
+    from kcml_assets.fetch import fetch_genes, fetch_snapshot
+    from kcml_assets.study.load import load_study
+    from kcml_assets.study.starter import name_gene_table
+
+    study = load_study(arguments.dir, may_be_absent=["genes"])
+    fetch_snapshot(study, arguments.date)
+    if arguments.genes or not (study.genes and study.genes.exists()):
+        name_gene_table(study, fetch_genes(study))
+
+
+def status(arguments: argparse.Namespace) -> None:
+    """Say what is fresh, stale or failed, and why."""
+    from kcml_assets.study.load import load_study
+    from kcml_assets.terminal.status import print_status
+
+    print_status(load_study(arguments.dir))
+
+
+def ui(arguments: argparse.Namespace) -> int:
+    """Start the Dagster UI on loopback, with the sensor and the schedule."""
+    from kcml_assets.defs.ui import serve
+    from kcml_assets.study.load import load_study
+
+    return serve(load_study(arguments.dir), arguments.port)
+
+
 def sql(arguments: argparse.Namespace) -> None:
     """Query the published database. With no query, list its tables."""
     from kcml_assets.terminal.query import run_query
@@ -74,11 +115,26 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     command(demo, folder="demo")
+    sub = command(init, folder=None)
+    sub.add_argument("--screen", type=Path, metavar="FILE", help="a table of gene profiles")
+    sub.add_argument("--annotations", type=Path, metavar="FILE", help="a GAF, GMT or other annotation file")
+    sub.add_argument(
+        "--ontology", type=Path, metavar="FILE", help="its .obo file; by default, the one beside it"
+    )
+    sub.add_argument("--date", help="the annotations' date; by default, from their folder, header or file")
+    sub.add_argument("--genes", type=Path, metavar="FILE", help="the HGNC complete set")
+    sub = command(fetch)
+    sub.add_argument("--date", help="a GO release, such as 2024-01-17; by default, the current one")
+    sub.add_argument(
+        "--genes", action="store_true", help="replace the study's HGNC table with the current one"
+    )
     command(run).add_argument(
         "--all-snapshots",
         action="store_true",
         help="bring new code or a new gene table to older snapshots too",
     )
+    command(status)
+    command(ui).add_argument("--port", type=int, default=3000)
     sub = command(sql, folder=None)
     sub.add_argument("query", nargs="?", metavar="QUERY", help="SQL, or - to read it from standard input")
     sub.add_argument(

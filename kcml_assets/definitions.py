@@ -9,6 +9,7 @@ from dagster_duckdb import DuckDBResource
 
 from kcml_assets.compute import Compute
 from kcml_assets.defs.assets import step_asset
+from kcml_assets.defs.automation import refresh_job, refresh_schedule, snapshot_sensor
 from kcml_assets.defs.warehouse import warehouse_asset
 from kcml_assets.pipeline.sql import duckdb_config
 from kcml_assets.pipeline.step import Step
@@ -22,7 +23,11 @@ from kcml_assets.warehouse.sql_models import sql_models
 def build_definitions(study: Study, steps: Sequence[Step] | None = None) -> dg.Definitions:
     steps = study_steps(study) if steps is None else steps
     config = duckdb_config(study.private, Compute(workers=study.compute.workers).cores())
+    job = refresh_job(study.folder)
     return dg.Definitions(
+        jobs=[job],
+        sensors=[snapshot_sensor(study, job)],
+        schedules=[refresh_schedule(study, job)],
         assets=[
             *(step_asset(study, steps, step) for step in steps),
             warehouse_asset(study, steps, sql_models(study.folder)),

@@ -31,9 +31,7 @@ def clean_annotations(
     taxon = _organism(rows, taxon or (HUMAN if genes.path else None))
     codes = rows["evidence"].str.upper()
     if (evidence or exclude_evidence) and (codes == "").all():
-        raise InputError(
-            "it has no evidence codes, but `terms` selects by them. Use a GAF, or remove the setting."
-        )
+        raise InputError("it has no evidence codes for `terms` to select by. Use a GAF, or drop the setting.")
     left_out = []
     kept = pd.Series(True, index=rows.index)
     for reason, column, dropped in [

@@ -33,10 +33,9 @@ def table_findings(
 ) -> list[Finding]:
     """Counts of the rows in `source` that break the declaration. `columns` are those that `source` holds."""
     rules = [rule for column in columns for rule in _rules(column)]
-    counts = ", ".join(f"count(*) FILTER ({broken})" for _, broken in rules) or "0"
-    observed = dict(
-        zip((name for name, _ in rules), db.sql(f"SELECT {counts} FROM {source}").fetchall()[0], strict=False)
-    )
+    counts = "".join(f", count(*) FILTER ({broken})" for _, broken in rules)
+    _, *faults = db.sql(f"SELECT count(*) {counts} FROM {source}").fetchall()[0]
+    observed = {name: rows for (name, _), rows in zip(rules, faults, strict=True)}
     if table.key:
         key = [quoted(column.name) for column in columns if column.name in table.key]
         observed[f"({', '.join(table.key)}) is unique"] = _repeats(db, source, ", ".join(key) or "0")

@@ -164,7 +164,8 @@ def _shrinkage(study: Study, context: Context, pairs: pd.DataFrame) -> Measure:
             worst = Measure(
                 min(size, genes),
                 f"snapshot {snapshot} has shrunk to {size:.0%} of the annotations and {genes:.0%} of the genes of "
-                f"{other}. It may be cut short, or for another species. If it is right, list it in terms.accept_shrinkage.",
+                f"{other}. It may be cut short, or for another species. "
+                "If it is right, list it in terms.accept_shrinkage.",
             )
     return worst
 

@@ -28,8 +28,8 @@ def study_path(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
-def _existing(path: Path) -> Path:
-    if not path.is_file():
+def _existing(path: Path, info: ValidationInfo) -> Path:
+    if not path.is_file() and info.field_name not in (info.context or {}).get("may_be_absent", ()):
         raise ValueError(f"there is no file {path}")
     return path
 
@@ -38,10 +38,9 @@ def _matching(patterns: Any, info: ValidationInfo) -> list[Path]:
     found: set[Path] = set()
     for pattern in patterns if isinstance(patterns, list | tuple) else [patterns]:
         path = study_path(Path(str(pattern)), info)
-        # Brackets in the study's own folder name are not a pattern.
-        names = glob.glob(
-            str(Path(str(pattern)).expanduser()), root_dir=study_path(Path(), info), recursive=True
-        )
+        # Unlike Path.glob this takes absolute patterns; and brackets in the study's own folder name are not one.
+        wanted, folder = str(Path(str(pattern)).expanduser()), study_path(Path(), info)
+        names = glob.glob(wanted, root_dir=folder, recursive=True)  # noqa: PTH207
         matches = [path] if path.is_file() else [study_path(Path(name), info) for name in names]
         if not matches:
             raise ValueError(f"no file matches {path}")

@@ -1,6 +1,6 @@
 """Reading kcml.yaml, with every fault in it said in one clear message."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -44,13 +44,14 @@ class _Loader(yaml.BaseLoader):
         return {**merged, **given} if isinstance(merged, dict) else given
 
 
-def load_study(folder: Path) -> Study:
+def load_study(folder: Path, may_be_absent: Collection[str] = ()) -> Study:
+    """`may_be_absent` names the keys whose files need not exist yet."""
     folder = folder.expanduser().resolve()
     file = folder / "kcml.yaml"
     if not file.is_file():
         raise InputError(f"{folder} holds no kcml.yaml. Start a study there with `kcml init`.")
     try:
-        return Study.model_validate(_parse(file), context={"folder": folder})
+        return Study.model_validate(_parse(file), context={"folder": folder, "may_be_absent": may_be_absent})
     except ValidationError as error:
         raise InputError(f"{file}: " + "\n  ".join(map(_in_words, error.errors()))) from None
 
