@@ -12,7 +12,7 @@ from kcml_assets.errors import InputError
 from kcml_assets.profiles.statistic_names import CELL_COUNT
 from kcml_assets.profiles.well_statistics import well_statistics
 from kcml_assets.readers.cells import CellFile, CellIndex, PlateCells, index_cells
-from kcml_assets.readers.plate_columns import LeftOut, PlateKeys
+from kcml_assets.readers.plate_keys import LABELS, LeftOut, PlateKeys
 from kcml_assets.readers.plate_maps import WELL
 
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
@@ -116,7 +116,7 @@ def _summarise(
 def _labels(counts: pd.DataFrame, sources: Mapping[Path, Path]) -> pd.DataFrame:
     """Each well's labels. A cell with a blank one takes its well's."""
     labels = counts.groupby(WELL).size().to_frame()[[]]
-    for label in ("perturbation", "control"):
+    for label in LABELS:
         if label not in counts:
             continue
         filled = counts[counts[label].fillna("") != ""].drop_duplicates([*WELL, label]).sort_values(WELL)

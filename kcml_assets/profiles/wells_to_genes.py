@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kcml_assets.readers.plate_keys import LeftOut
+
 MAX_BINS = 32
 BIN_SIZE = 100
 # With fewer genes, a trend with cell number cannot be told from their phenotypes.
@@ -12,6 +14,7 @@ FEWEST_TO_CORRECT = 20
 # The paper's floor of 625 cells is a tenth of its typical well.
 LOW_COUNT_SHARE = 0.1
 FEWEST_ON_PLATE = 3
+TOO_FEW_CELLS = "too few cells"
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,65 @@ class Normalised:
     statistics: pd.DataFrame
 
 
-def low_cell_counts(counts: pd.Series, min_cells: int | None) -> tuple[pd.Series, int]:
-    """Which wells have too few cells, and the floor. A well whose count is unknown is kept."""
+@dataclass(frozen=True)
+class GeneAverages:
+    # By perturbation: n_wells, plate, cell_count, cell_number and bin.
+    genes: pd.DataFrame
+    z_scores: Normalised
+    averages: pd.DataFrame
+    corrected: Normalised
+    left_out: list[LeftOut]
+
+
+def exclusions(wells: pd.DataFrame, min_cells: int | None) -> pd.Series:
+    """Why each well cannot be used, or nothing. A well whose count is unknown has enough cells."""
+    counts = wells["cell_count"]
     if min_cells is None:
-        occupied = counts[counts > 0]
-        min_cells = int(np.ceil(LOW_COUNT_SHARE * occupied.median())) if len(occupied) else 0
-    return counts < min_cells, min_cells
+        min_cells = int(np.ceil(LOW_COUNT_SHARE * counts[counts > 0].median())) if (counts > 0).any() else 0
+    return pd.Series(None, wells.index, "str").case_when(
+        [
+            (~wells["measured"], "in the plate map, but without data"),
+            (counts < min_cells, f"{TOO_FEW_CELLS}: under {min_cells}"),
+            (wells["role"] == "unlabelled", "no perturbation is named"),
+        ]
+    )
+
+
+def wells_to_genes(wells: pd.DataFrame, values: pd.DataFrame) -> GeneAverages:
+    """`wells` has plate, perturbation, role and cell_count for each row of `values`.
+
+    Positive controls take no part: they would widen a plate's SD by however many of them it has.
+    """
+    usable = wells["role"].isin(["sample", "negative"])
+    on_plate = usable.groupby(wells["plate"]).transform("sum")
+    few = wells["plate"][usable & (on_plate < FEWEST_ON_PLATE)].value_counts()
+    left_out = [("plate", plate, "too few wells to z-score", n) for plate, n in few.items()]
+    usable &= on_plate >= FEWEST_ON_PLATE
+    counts = wells["cell_count"].to_numpy(float)
+    correct = np.isfinite(counts).any()
+    correct &= wells["perturbation"][usable & (wells["role"] == "sample")].nunique() >= FEWEST_TO_CORRECT
+    # Corrected for itself, the count would leave only the sawtooth of its bins.
+    itself = values.columns[_equal_to(values.to_numpy(), counts)] if correct else []
+    left_out += [("feature", name, "the cell number, which profiles are corrected for", 1) for name in itself]
+
+    wells, values = wells[usable], values.loc[usable].drop(columns=itself)
+    z_scores = z_score_plates(values, wells["plate"])
+    # Features are relative to their plate, so the count that they depend on is too.
+    relative = z_score_plates(wells[["cell_count"]].astype(float), wells["plate"]).values["cell_count"]
+    gene = wells["perturbation"].where(wells["role"] == "sample")
+    genes = wells.assign(cell_number=relative).groupby(gene)
+    genes = genes.agg(
+        n_wells=("plate", "size"),
+        plate=("plate", "min"),
+        cell_count=("cell_count", "mean"),
+        cell_number=("cell_number", "mean"),
+    )
+    averages = z_scores.values.groupby(gene).mean()
+    if not correct:
+        return GeneAverages(genes, z_scores, averages, Normalised(averages, pd.DataFrame()), left_out)
+    cell_number = genes["cell_number"].fillna(0).to_numpy()
+    genes = genes.assign(cell_number=cell_number, bin=cell_number_bins(cell_number) + 1)
+    return GeneAverages(genes, z_scores, averages, correct_for_cell_number(averages, cell_number), left_out)
 
 
 def z_score_plates(values: pd.DataFrame, plates: pd.Series) -> Normalised:
@@ -40,7 +96,9 @@ def z_score_plates(values: pd.DataFrame, plates: pd.Series) -> Normalised:
         fitted.append(
             pd.DataFrame({"plate": plate, "feature": values.columns, "n_wells": n, "mean": mean, "sd": sd})
         )
-    return Normalised(pd.DataFrame(scores, values.index, values.columns, copy=False), pd.concat(fitted))
+    return Normalised(
+        pd.DataFrame(scores, values.index, values.columns, copy=False), pd.concat(fitted or [pd.DataFrame()])
+    )
 
 
 def cell_number_bins(counts: np.ndarray) -> np.ndarray:
@@ -78,6 +136,13 @@ def correct_for_cell_number(profiles: pd.DataFrame, counts: np.ndarray) -> Norma
         limits = {"lowest": counts[rows].min(), "highest": counts[rows].max(), "n_genes": n}
         fitted.append(pd.DataFrame({"bin": number + 1, "feature": profiles.columns, **limits, **line}))
     return Normalised(pd.DataFrame(scores, profiles.index, profiles.columns, copy=False), pd.concat(fitted))
+
+
+def _equal_to(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    known = np.flatnonzero(np.isfinite(counts))
+    equal = np.abs(values[known[0]] - counts[known[0]]) <= 0.5
+    equal[equal] = (np.abs(values[np.ix_(known, equal)] - counts[known, None]) <= 0.5).all(axis=0)
+    return equal
 
 
 def _centred(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

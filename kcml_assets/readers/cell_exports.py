@@ -26,6 +26,18 @@ class Export:
     def path(self) -> Path:
         return next(iter(self.tables.values()))
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*self.tables.values(), *self.unused)
+
+    @property
+    def is_parquet(self) -> bool:
+        return extension(self.path) in PARQUET
+
+    @property
+    def is_database(self) -> bool:
+        return extension(self.path) in SQLITE
+
 
 def find_exports(paths: Sequence[Path]) -> list[Export]:
     """Group `Cells.csv`, `Nuclei.csv` and the like with the `Image.csv` beside them, named or not."""

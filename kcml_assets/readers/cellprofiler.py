@@ -27,9 +27,8 @@ from kcml_assets.readers.cell_batches import (
     text_batches,
     write_batches,
 )
-from kcml_assets.readers.cell_exports import COMPARTMENTS, SQLITE, Export
-from kcml_assets.readers.files import extension
-from kcml_assets.readers.plate_columns import PREFIXES, LeftOut, PlateKeys
+from kcml_assets.readers.cell_exports import COMPARTMENTS, Export
+from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, bare
 
 IMAGE_KEYS = ("TableNumber", "ImageNumber")
 HOUSEKEEPING = re.compile(r".*(experiment|relationship|sqlite_).*", re.IGNORECASE)
@@ -37,15 +36,13 @@ HOUSEKEEPING = re.compile(r".*(experiment|relationship|sqlite_).*", re.IGNORECAS
 
 def convert_export(export: Export, keys: PlateKeys, target: Path) -> list[LeftOut]:
     """Write the export's cells to `target`, in memory that does not grow with it. Says what was left out."""
-    named = {
-        _bare(key) for key in (keys.plate, keys.well, keys.perturbation, keys.control or "", *keys.states)
-    }
+    named = keys.text_columns()
 
     def is_text(column: str) -> bool:
-        return "metadata_" in column.casefold() or column == "TableNumber" or _bare(column) in named
+        return "metadata_" in column.casefold() or column == "TableNumber" or bare(column) in named
 
     with TemporaryDirectory(dir=target.parent) as temporary:
-        stage = _stage_database if extension(export.path) in SQLITE else _stage_files
+        stage = _stage_database if export.is_database else _stage_files
         tables, unused = stage(export, is_text, Path(temporary))
         left_out = [("table", name, "not a table of cells, nuclei or cytoplasm", 1) for name in unused]
         image = tables.pop("Image", None)
@@ -166,7 +163,3 @@ def _qualified(table: str, column: str) -> str:
     """CSV exports name a measurement `AreaShape_Area` in every table; databases, `Cells_AreaShape_Area`."""
     shared = column in (*IMAGE_KEYS, "ObjectNumber") or column.startswith(("Metadata_", f"{table}_"))
     return column if shared or table not in COMPARTMENTS else f"{table}_{column}"
-
-
-def _bare(column: str) -> str:
-    return PREFIXES.sub("", column).casefold().replace(" ", "_")

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 
 from kcml_assets.errors import InputError
 from kcml_assets.readers.cell_batches import group_starts, take_rows
-from kcml_assets.readers.plate_columns import LeftOut, PlateKeys, feature_columns, key_columns, spellings
+from kcml_assets.readers.plate_columns import feature_columns, key_columns
+from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
 from kcml_assets.readers.plate_maps import WELL, well_name
 from kcml_assets.readers.tables import RawTable
 
@@ -39,10 +40,8 @@ class CellFile:
 
 def index_cells(path: Path, keys: PlateKeys, source: Path | None = None) -> CellIndex:
     """Read the identifying columns only. Messages name `source`, if the file was converted from one."""
-    source = source or path
+    source, n_cells = source or path, count_cells(path)
     with _opened(path) as file:
-        if not file.metadata.num_rows:
-            raise InputError(f"{source}: the file has no cells. Remove it from `cells`.")
         head = _head(file, source)
         columns = key_columns(head, keys)
         columns |= {f"state:{state}": head.require(*spellings(state)) for state in keys.states}
@@ -51,12 +50,25 @@ def index_cells(path: Path, keys: PlateKeys, source: Path | None = None) -> Cell
         features, others = feature_columns(head, keys, [*columns.values(), *of_image])
         groups = range(file.num_row_groups)
         counts = pd.concat([_distinct(file, group, columns)[0].assign(group=group) for group in groups])
-        n_cells = file.metadata.num_rows
+        counts = counts.assign(**keys.plate_of(source))
     left_out = [("column", name, reason, n_cells) for name, reason in others.items()]
     placed = (counts[WELL] != "").all(axis=1)
     if not placed.all():
         left_out.append(("cells", str(source), "no plate or no well", int(counts["n"][~placed].sum())))
     return CellIndex(features, counts[placed], left_out)
+
+
+def count_cells(path: Path) -> int:
+    with _opened(path) as file:
+        if not file.metadata.num_rows:
+            raise InputError(f"{path}: the file has no cells. Remove it from `cells`.")
+        return int(file.metadata.num_rows)
+
+
+def columns_of(path: Path, source: Path) -> RawTable:
+    """A Parquet file's columns, without rows."""
+    with _opened(path) as file:
+        return RawTable(source, file.schema_arrow.empty_table(), np.arange(0))
 
 
 class PlateCells:
@@ -68,13 +80,15 @@ class PlateCells:
         well_of_cell = []
         index = pd.Index(wells)
         for cell_file in files:
+            columns = key_columns(columns_of(cell_file.path, cell_file.path), keys)
             with _opened(cell_file.path) as file:
-                columns = key_columns(_columns_only(file, cell_file.path), keys)
                 for group in cell_file.groups:
-                    distinct, codes = _distinct(file, group, {role: columns[role] for role in WELL})
-                    found = np.where(distinct["plate"] == plate, index.get_indexer(distinct["well"]), -1)[
-                        codes
-                    ]
+                    distinct, codes = _distinct(
+                        file, group, {role: columns[role] for role in WELL if role in columns}
+                    )
+                    found = np.where(
+                        distinct.get("plate", plate) == plate, index.get_indexer(distinct["well"]), -1
+                    )[codes]
                     self._parts.append((cell_file.path, group, rows := np.flatnonzero(found >= 0)))
                     well_of_cell.append(found[rows])
         self._well_of_cell = np.concatenate(well_of_cell)
@@ -158,10 +172,6 @@ def _head(file: pq.ParquetFile, source: Path) -> RawTable:
         if not (field.name.startswith("__index_level_") or pa.types.is_nested(field.type))
     }
     return RawTable(source, pa.table(columns), np.arange(first.num_rows) + 1)
-
-
-def _columns_only(file: pq.ParquetFile, path: Path) -> RawTable:
-    return RawTable(path, file.schema_arrow.empty_table(), np.arange(0))
 
 
 def _distinct(file: pq.ParquetFile, group: int, columns: dict[str, str]) -> tuple[pd.DataFrame, np.ndarray]:

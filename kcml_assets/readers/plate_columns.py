@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from kcml_assets.errors import InputError
-from kcml_assets.readers.profiles import is_metadata
+from kcml_assets.errors import AbsentColumnError, InputError
+from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
+from kcml_assets.readers.profiles import is_metadata, matching
 from kcml_assets.readers.tables import RawTable
 
 # How a well was treated or an object numbered, and where a cell lies in its image: none is a phenotype.
@@ -18,45 +17,25 @@ BOOKKEEPING = re.compile(
     r"|areashape_(center|boundingboxm(in|ax)imum)_[xyz])|.*_(image|object)number",
     re.IGNORECASE,
 )
-PREFIXES = re.compile(r"^(image_)?(metadata_)?", re.IGNORECASE)
-
-# Something that was not used: its kind, itself, the reason, and its number of rows.
-LeftOut = tuple[str, str, str, int]
-
-
-@dataclass(frozen=True)
-class PlateKeys:
-    """The study's names for columns. Each matches with or without `Image_` and `Metadata_` before it."""
-
-    plate: str = "Metadata_Plate"
-    well: str = "Metadata_Well"
-    perturbation: str = "Metadata_Gene"
-    control: str | None = None
-    cell_count: str | None = None
-    states: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    metadata: tuple[str, ...] = ()
-
-
-def spellings(key: str) -> tuple[str, ...]:
-    bare = PREFIXES.sub("", key)
-    return tuple(dict.fromkeys([key, f"Metadata_{bare}", f"Image_Metadata_{bare}", bare]))
 
 
 def label_columns(table: RawTable, keys: PlateKeys) -> dict[str, str]:
-    """The table's columns for `perturbation` and `control`, where it has them: a plate map may instead."""
-    wanted = {"perturbation": keys.perturbation, "control": keys.control}
+    """The table's columns for each of LABELS, where it has them: a plate map may instead."""
+    wanted = {"perturbation": keys.perturbation, "control": keys.control, "gene": keys.gene}
     return {role: column for role, key in wanted.items() if key and (column := table.find(*spellings(key)))}
 
 
 def key_columns(table: RawTable, keys: PlateKeys) -> dict[str, str]:
     """The table's columns for `plate` and `well`, and its label columns."""
     found = {}
-    for role, key in (("plate", keys.plate), ("well", keys.well)):
+    for role in ("plate", "well") if keys.plate_from == "column" else ("well",):
         try:
-            found[role] = table.require(*spellings(key))
-        except InputError as error:
-            raise InputError(f"{error} Set `{role}` to the column that names the {role}.") from None
+            found[role] = table.require(*spellings(getattr(keys, role)))
+        except AbsentColumnError as error:
+            otherwise = ", or `plate_from` to file or folder" if role == "plate" else ""
+            raise AbsentColumnError(
+                f"{error} Set `{role}` to the column that names the {role}{otherwise}."
+            ) from None
     return found | label_columns(table, keys)
 
 
@@ -65,23 +44,28 @@ def feature_columns(
 ) -> tuple[list[str], dict[str, str]]:
     """The measurements, and why each other column of numbers is not one. `taken` columns have other uses."""
     taken = {*taken, *(table.require(name) for name in keys.metadata)}
-    patterns = [pattern.casefold() for pattern in keys.features]
+    named = {pattern.casefold() for pattern in keys.features}
     features, others = [], {}
     for column in table.columns:
         name = column.casefold()
-        if column in taken or (name.startswith("metadata_") and name not in patterns):
+        if column in taken or (name.startswith("metadata_") and name not in named):
             continue
-        if name in patterns:
+        if name in named:
             features.append(column)
         elif not table.is_numeric(column):
             others[column] = "text, not a measurement"
         elif is_metadata(column) or BOOKKEEPING.fullmatch(column) or column == "column 1":
             others[column] = "an identifier or a position by its name; list it in `features` to use it"
-        elif not patterns or any(fnmatchcase(name, pattern) for pattern in patterns):
+        else:
             features.append(column)
     if not features:
-        cause = "matches `features`" if patterns else "holds measurements"
-        raise InputError(f"{table.path}: no column {cause}. Its columns include {table.columns[:8]}.")
+        raise InputError(
+            f"{table.path}: no column holds measurements. Its columns include {table.columns[:8]}."
+        )
+    try:
+        features = matching(features, keys.features)
+    except InputError as error:
+        raise InputError(f"{table.path}: {error}") from None
     return features, others
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.plate_columns import PlateKeys, label_columns, spellings
+from kcml_assets.readers.plate_columns import label_columns
+from kcml_assets.readers.plate_keys import LABELS, PlateKeys, spellings
 from kcml_assets.readers.tables import read_table
 
 LETTERED = re.compile(r"([A-Z]{1,2})[ _-]*(\d{1,3})")
@@ -35,10 +36,31 @@ def well_name(name: str) -> str:
     return f"{chr(64 + first) if first > 0 else ''}{chr(65 + last)}{position[1]:02d}"
 
 
-def label_wells(wells: pd.DataFrame, maps: Sequence[Path], keys: PlateKeys) -> pd.DataFrame:
-    """`wells` with the labels that the maps give, and after them the mapped wells that have no data."""
+def describe_wells(
+    wells: pd.DataFrame,
+    maps: Sequence[Path],
+    keys: PlateKeys,
+    negative: Sequence[str],
+    positive: Sequence[str],
+) -> pd.DataFrame:
+    """`wells` in their order with labels, roles and positions; then the mapped wells that have no data."""
+    wells = wells.assign(measured=True)
+    wells = _label_wells(wells, maps, keys) if maps else wells
+    for label, key in (("perturbation", keys.perturbation), ("control", keys.control)):
+        if key and (label not in wells or wells[label][wells["measured"]].isna().any()):
+            raise InputError(
+                f"Neither the data nor a `plate_map` has the column {key!r} for every plate. "
+                "Name the right column, or add a plate map."
+            )
+    wells = wells.fillna({label: "" for label in LABELS if label in wells})
+    positions = {name: well_position(name) or (np.nan, np.nan) for name in wells["well"].unique()}
+    wells[["plate_row", "plate_column"]] = [positions[name] for name in wells["well"]]
+    return wells.assign(role=_roles(wells, negative, positive))
+
+
+def _label_wells(wells: pd.DataFrame, maps: Sequence[Path], keys: PlateKeys) -> pd.DataFrame:
     mapped = pd.concat([_read_map(path, keys, wells["plate"].unique()) for path in maps]).fillna("")
-    labels = [label for label in ("perturbation", "control") if label in mapped]
+    labels = [label for label in LABELS if label in mapped]
     mapped = mapped.drop_duplicates([*WELL, *labels])
     if len(twice := mapped[mapped.duplicated(WELL, keep=False)].sort_values(WELL)):
         first, second = twice.iloc[0], twice.iloc[1]
@@ -46,17 +68,29 @@ def label_wells(wells: pd.DataFrame, maps: Sequence[Path], keys: PlateKeys) -> p
             f"{first['origin']} and {second['origin']} give well {first['well']} of plate {first['plate']} "
             f"different contents. Keep one, or add the plate column {keys.plate!r} to the map."
         )
-    joined = wells.drop(columns=labels, errors="ignore").merge(mapped, on=WELL, how="left")
+    joined = wells.merge(mapped, on=WELL, how="left", suffixes=("_in_data", ""))
     if len(unmatched := joined[joined["origin"].isna()]):
         raise InputError(
             f"{', '.join(map(str, maps[:3]))}: the plate map lacks {len(unmatched)} of {len(wells)} wells, such as "
             f"{_examples(unmatched)}. It has {_examples(mapped)}. Add them, with a blank label for unused wells."
         )
+    for label in (label for label in labels if label in wells):
+        own = joined.pop(f"{label}_in_data").fillna("")
+        differs = (own != "") & (joined[label] != "") & (own.str.casefold() != joined[label].str.casefold())
+        if differs.any():
+            row = joined[differs].iloc[0]
+            raise InputError(
+                f"{row['origin']} has {row[label]!r} in well {row['well']} of plate {row['plate']}, but the data "
+                f"has {own[differs].iloc[0]!r}. Correct the map, or do without it."
+            )
+        joined[label] = joined[label].where(joined[label] != "", own)
     absent = ~mapped.set_index(WELL).index.isin(wells.set_index(WELL).index)
-    return pd.concat([joined, mapped[absent]], ignore_index=True).drop(columns="origin")
+    return pd.concat([joined, mapped[absent].assign(measured=False)], ignore_index=True).drop(
+        columns="origin"
+    )
 
 
-def assign_roles(wells: pd.DataFrame, negative: Sequence[str], positive: Sequence[str]) -> np.ndarray:
+def _roles(wells: pd.DataFrame, negative: Sequence[str], positive: Sequence[str]) -> np.ndarray:
     """Each well's role: negative, positive, sample or unlabelled."""
     marks = wells["control" if "control" in wells else "perturbation"]
     folded = marks.str.casefold()

@@ -8,13 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.plate_columns import (
-    PlateKeys,
-    feature_columns,
-    key_columns,
-    left_out_rows,
-    spellings,
-)
+from kcml_assets.readers.plate_columns import feature_columns, key_columns
+from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
 from kcml_assets.readers.plate_maps import WELL, well_name
 from kcml_assets.readers.tables import RawTable, read_table
 
@@ -27,19 +22,19 @@ class Wells:
     wells: pd.DataFrame
     # Wells x features, row for row.
     values: pd.DataFrame
-    # The feature that is the cell count itself, if any.
-    count_feature: str | None
-    left_out: pd.DataFrame
+    left_out: list[LeftOut]
 
 
 def read_wells(paths: Sequence[Path], keys: PlateKeys) -> Wells:
     """All files' wells, sorted. A feature that a file lacks is missing in its wells."""
-    described, measured, left_out, count = [], [], [], None
+    described, measured, left_out = [], [], []
     for path in paths:
         table = read_table(path)
         columns = key_columns(table, keys)
         features, others = feature_columns(table, keys, columns.values())
-        wells = pd.DataFrame({role: table.text(column) for role, column in columns.items()})
+        wells = pd.DataFrame(
+            {role: table.text(column) for role, column in columns.items()} | keys.plate_of(path)
+        )
         wells["well"] = wells["well"].map(well_name)
         count = table.require(*spellings(keys.cell_count)) if keys.cell_count else table.find(*USUAL_COUNTS)
         wells["cell_count"] = _counts(table, count) if count else np.nan
@@ -65,8 +60,7 @@ def read_wells(paths: Sequence[Path], keys: PlateKeys) -> Wells:
     return Wells(
         wells.drop(columns="origin").reset_index(drop=True),
         values.reset_index(drop=True),
-        count if count in values else None,
-        left_out_rows(left_out),
+        left_out,
     )
 
 

@@ -17,7 +17,7 @@ def study_steps(study: Study) -> list[Step]:
     screens = screen_steps(study)
     trained = train_screens(study, go, screens)
     steps = [go.terms, go.changes]
-    steps += [screen.profiles for screen in screens]
+    steps += [step for screen in screens for step in (screen.profiles, *screen.quality)]
     steps += [one.predictions for one in trained]
     steps += [temporal_step(go, one) for one in trained]
     steps += enrichment_steps(study, go, trained)

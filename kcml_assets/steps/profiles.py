@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.steps.plates import plate_steps
+from kcml_assets.steps.wells_to_genes import genes_step, load_genes
 from kcml_assets.study import Study
 from kcml_assets.study.screens import Screen
 from kcml_assets.tables.common import LEFT_OUT
@@ -35,6 +37,8 @@ class ScreenSteps:
     profiles: Step
     # For a feature subset, the screen that it is cut from.
     parent: str | None = None
+    # Checks of its plates, which no other step needs.
+    quality: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Source:
     needs: tuple[Step, ...] = ()
     files: tuple[Path, ...] = ()
     preflight: Callable[[], object] | None = None
+    quality: tuple[Step, ...] = ()
 
 
 def screen_steps(study: Study) -> list[ScreenSteps]:
@@ -52,7 +57,9 @@ def screen_steps(study: Study) -> list[ScreenSteps]:
     screens = []
     for name, screen in study.screens.items():
         source = _source(name, screen)
-        screens.append(ScreenSteps(name, screen, _profiles_step(name, screen, source, ())))
+        screens.append(
+            ScreenSteps(name, screen, _profiles_step(name, screen, source, ()), quality=source.quality)
+        )
         for subset, patterns in screen.subsets.items():
             step = _profiles_step(f"{name}_{subset}", screen, source, patterns)
             screens.append(ScreenSteps(step.unit, screen, step, parent=name))
@@ -65,7 +72,9 @@ def _source(name: str, screen: Screen) -> Source:
         return Source(
             partial(_read, path, screen), files=(path,), preflight=partial(_check_columns, path, screen)
         )
-    raise InputError(f"{name}: plates are not wired yet")
+    plates = plate_steps(name, screen, "screen")
+    genes = genes_step(name, plates.wells)
+    return Source(partial(load_genes, genes), needs=(genes,), quality=(plates.quality,))
 
 
 def _profiles_step(name: str, screen: Screen, source: Source, subset: Sequence[str]) -> Step:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -58,12 +58,14 @@ class PlateSource(Settings):
     cells: StudyFiles = ()
     """Files with a row a cell: Parquet, CSV, or CellProfiler's CSV or SQLite export."""
     images: StudyFiles = ()
-    """Image files with one channel each, or CellProfiler LoadData tables that list them."""
+    """Image files, such as TIFF or PNG, with one channel each."""
     plate_map: StudyFiles = ()
     """Tables that say what is in each well. One without a plate column applies to every plate."""
 
     plate: str = "Metadata_Plate"
     """The column that names the physical plate."""
+    plate_from: Literal["column", "file", "folder"] = "column"
+    """Where tables have no plate column: `file` or `folder`, whose name is then the plate's."""
     well: str = "Metadata_Well"
     """The column that names the well. `A1`, `a01` and `r01c01` are the same well."""
     gene: str | None = None
@@ -87,7 +89,7 @@ class PlateSource(Settings):
     """Columns of `cells` that give each cell's state, as a label or as 0 and 1. Each state's share is a feature."""
 
     channels: dict[str, str] = Field(default_factory=dict)
-    """Each stain's channel in the image names or LoadData columns, such as `{DNA: ch5, ER: ch2}`."""
+    """Each stain's channel in the images' names, such as `{DNA: ch5, ER: ch2}`."""
     image_pattern: str | None = None
     """A regular expression for image paths, with groups `channel`, `well` (or `row` and `column`), and
     optionally `plate` and `site`. Harmony and ImageXpress names need none."""
