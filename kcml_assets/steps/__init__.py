@@ -1,6 +1,7 @@
 """A study's steps, a module an area. Each loads its inputs, calls the science, and returns tables."""
 
 from kcml_assets.pipeline.step import Step, in_order
+from kcml_assets.steps.baselines import baseline_steps
 from kcml_assets.steps.classifiers import train_screens
 from kcml_assets.steps.cohorts import cohort_steps
 from kcml_assets.steps.enrichment import enrichment_steps
@@ -8,6 +9,7 @@ from kcml_assets.steps.go import go_steps
 from kcml_assets.steps.interpretation import interpretation_steps
 from kcml_assets.steps.profiles import screen_steps
 from kcml_assets.steps.temporal import temporal_step
+from kcml_assets.steps.variants import variant_steps
 from kcml_assets.study import Study
 
 
@@ -20,7 +22,9 @@ def study_steps(study: Study) -> list[Step]:
     steps += [step for screen in screens for step in (screen.profiles, *screen.quality)]
     steps += [one.predictions for one in trained]
     steps += [temporal_step(go, one) for one in trained]
+    steps += baseline_steps(go, trained)
     steps += enrichment_steps(study, go, trained)
     steps += interpretation_steps(study, go, trained)
     steps += cohort_steps(study, go, trained)
+    steps += variant_steps(study)
     return in_order(steps)

@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.pipeline.table import Table
+from kcml_assets.steps.fusion import fused_screen, parts_of
 from kcml_assets.steps.go import GoSteps
+from kcml_assets.steps.lineup import Lined, line_up, profile_steps
 from kcml_assets.steps.predictions import predictions_step
 from kcml_assets.steps.profiles import ScreenSteps
 from kcml_assets.study import Study
 from kcml_assets.tables import classifiers as tables
-from kcml_assets.tables.go import ANNOTATIONS, TERM_GENES, TERMS
-from kcml_assets.tables.profiles import GENE_PROFILES, SCREEN_GENES
+from kcml_assets.tables.baselines import SEALED_JACKKNIFE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from kcml_assets.classifiers.fits import Problem, TermFits
+    from kcml_assets.classifiers.fits import TermFits
     from kcml_assets.pipeline.context import Context
 
 COMMON = (
@@ -29,8 +30,14 @@ COMMON = (
     tables.TERM_CURVES,
     tables.SCORED_GENES,
     tables.POSITIVE_CALLS,
+    tables.LOOKALIKES,
+    SEALED_JACKKNIFE,
 )
 KCML_DETAILS = {"features": tables.TERM_FEATURES, "svms": tables.TERM_SVMS, "support": tables.TERM_SUPPORT}
+FUSION_DETAILS = {"screens": tables.FUSION_SIGNAL}
+
+# How many of a term's best new predictions get look-alikes.
+TOP = 50
 
 SOME_TRAINED = Check(
     "terms_trained", tables.TERM_CLASSIFIERS, "Some term has enough screened genes.", at_least=1
@@ -47,144 +54,128 @@ class Trained:
     predictions: Step
 
 
-@dataclass(frozen=True)
-class Lined:
-    """A screen lined up with a snapshot's terms."""
-
-    problem: Problem
-    genes: pd.DataFrame
-    features: pd.Index
-    terms: pd.DataFrame  # those in the problem
-    skipped: pd.DataFrame
-
-
 def train_screens(study: Study, go: GoSteps, screens: list[ScreenSteps]) -> list[Trained]:
+    """Each screen under each model, and then their fusion, which only `joint` can learn."""
+    pairs = [(screen, model) for screen in screens for model in dict.fromkeys(study.models)]
+    if "joint" in study.models and (fused := fused_screen(screens)):
+        pairs.append((fused, "joint"))
     trained = []
-    for screen in screens:
-        for model in dict.fromkeys(study.models):
-            step = Step(
-                (screen.name, model),
-                "classifiers",
-                unit=screen.name,
-                tables=COMMON + (tuple(KCML_DETAILS.values()) if model == "kcml" else ()),
-                run=partial(_train, go, screen, model),
-                needs=(screen.profiles, go.terms, go.annotations),
-                labels={"screen": screen.name, "model": model},
-                checks=(SOME_TRAINED,),
-                by_snapshot=True,
-            )
-            trained.append(Trained(screen, model, step, predictions_step(screen, step)))
+    for screen, model in pairs:
+        details = KCML_DETAILS if model == "kcml" else FUSION_DETAILS if parts_of(screen) else {}
+        step = Step(
+            (screen.name, model),
+            "classifiers",
+            unit=screen.name,
+            tables=(*COMMON, *details.values()),
+            run=partial(_train, go, screen, model, details),
+            needs=(*profile_steps(screen), go.terms, go.annotations),
+            labels={"screen": screen.name, "model": model},
+            checks=(SOME_TRAINED,),
+            by_snapshot=True,
+        )
+        trained.append(Trained(screen, model, step, predictions_step(screen, step, parts_of(screen))))
     return trained
 
 
-def line_up(context: Context, go: GoSteps, screen: ScreenSteps) -> Lined:
-    import numpy as np
-    import pandas as pd
-
-    from kcml_assets.classifiers.fits import Problem
-    from kcml_assets.classifiers.gate import skip_reasons
-    from kcml_assets.classifiers.labels import label_matrix
-
-    genes, profiles = (
-        context.read(screen.profiles, SCREEN_GENES),
-        context.matrix(screen.profiles, GENE_PROFILES),
-    )
-    annotated = context.read(go.annotations, ANNOTATIONS, ["gene", "gene_id"])
-    if len(genes) and not genes["gene_id"].isin(annotated["gene_id"].unique()).any():
-        raise InputError(
-            f"screen {screen.name} and snapshot {context.snapshot} have no gene in common. The screen has "
-            f"{', '.join(genes['gene'][:4])}; the annotations have {', '.join(annotated['gene'].unique()[:4])}. "
-            "Set `genes` to the HGNC table, which translates between kinds of identifier."
-        )
-    terms, sealed = context.read(go.terms, TERMS), genes["sealed"].to_numpy()
-    labels = label_matrix(
-        context.read(go.terms, TERM_GENES), pd.Index(terms["term_id"]), pd.Index(genes["gene_id"])
-    )
-    terms = terms.assign(n_screened=labels.sum(axis=1), reason=skip_reasons(labels, sealed))
-    usable = terms["reason"].isna().to_numpy()
-    matrix = np.ascontiguousarray(profiles.to_numpy())
-    problem = Problem(matrix, labels[usable], sealed, terms["term_id"][usable].tolist(), context.seed)
-    return Lined(problem, genes, profiles.columns, terms[usable].reset_index(drop=True), terms[~usable])
-
-
-def _train(go: GoSteps, screen: ScreenSteps, model: str, context: Context) -> Result:
+def _train(
+    go: GoSteps, screen: ScreenSteps, model: str, details: dict[str, Table], context: Context
+) -> Result:
     import pandas as pd
 
     from kcml_assets.classifiers.curves import term_curves
     from kcml_assets.classifiers.gate import judge
     from kcml_assets.pipeline.parquet import long_form
+    from kcml_assets.plots.baselines import signal_by_screen
     from kcml_assets.plots.functions import sealed_aurocs
+    from kcml_assets.validation.comparison import jackknife
 
     lined = line_up(context, go, screen)
-    problem = lined.problem
     none = f"every term has too few genes in screen {screen.name}; see skipped_terms. Try a lower terms.min_genes."
     measures = {SOME_TRAINED: Measure(len(lined.terms), none)}
     if lined.terms.empty:
         return Result({tables.SKIPPED_TERMS: lined.skipped}, measures)
 
-    fits = _fit_kcml(context, problem) if model == "kcml" else _fit_joint(context, problem)
-    classifiers = judge(problem, fits).assign(term_name=lined.terms["term_name"])
+    fits = _fit_kcml(context, lined) if model == "kcml" else _fit_joint(context, lined)
+    classifiers = judge(lined.problem, fits).assign(term_name=lined.terms["term_name"])
     scores = pd.DataFrame(fits.scores, fits.term_ids, lined.genes["gene"], copy=False)
+    truth = lined.problem.labels[:, lined.problem.sealed]
+    calls, lookalikes = _positive_calls(lined, fits, classifiers)
+    plots = {tables.TERM_CLASSIFIERS: sealed_aurocs(classifiers)}
+    if parts_of(screen):
+        plots[tables.FUSION_SIGNAL] = signal_by_screen(fits.details["screens"])
     return Result(
         {
             tables.TERM_CLASSIFIERS: classifiers,
             tables.SKIPPED_TERMS: lined.skipped,
             tables.GENE_SCORES: long_form(scores, "term_id", "gene", "score"),
-            tables.TERM_CURVES: term_curves(
-                fits.term_ids, fits.sealed_scores, problem.labels[:, problem.sealed]
-            ),
+            tables.TERM_CURVES: term_curves(fits.term_ids, fits.sealed_scores, truth),
             tables.SCORED_GENES: lined.genes,
-            tables.POSITIVE_CALLS: _positive_calls(lined, fits, classifiers),
-            **{
-                KCML_DETAILS[name]: _named(rows, lined)
-                for name, rows in fits.details.items()
-                if model == "kcml"
-            },
+            tables.POSITIVE_CALLS: _named(calls, lined),
+            tables.LOOKALIKES: _named(lookalikes, lined),
+            SEALED_JACKKNIFE: jackknife(fits.sealed_scores, truth),
+            **{table: _named(fits.details[name], lined) for name, table in details.items()},
         },
         measures,
-        {tables.TERM_CLASSIFIERS: sealed_aurocs(classifiers)},
+        plots,
     )
 
 
-def _fit_kcml(context: Context, problem: Problem) -> TermFits:
+def _fit_kcml(context: Context, lined: Lined) -> TermFits:
     from kcml_assets.classifiers.batches import fit_in_batches
 
     return fit_in_batches(
-        problem, context.compute, context.scratch, f"{context.build.slot}, batches of terms"
+        lined.problem, context.compute, context.scratch, f"{context.build.slot}, batches of terms"
     )
 
 
-def _fit_joint(context: Context, problem: Problem) -> TermFits:
-    from kcml_assets.classifiers.joint import fit_joint
+def _fit_joint(context: Context, lined: Lined) -> TermFits:
+    from kcml_assets.classifiers.joint import fit_fusion
 
-    return fit_joint(problem, context.compute.torch_device())
+    return fit_fusion(lined.problem, lined.screens, context.compute.torch_device(), context.compute)
 
 
-def _positive_calls(lined: Lined, fits: TermFits, classifiers: pd.DataFrame) -> pd.DataFrame:
+def _positive_calls(
+    lined: Lined, fits: TermFits, classifiers: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The classifiable terms' calls, best first, and the look-alikes of the best. Genes are positions."""
     import numpy as np
     import pandas as pd
 
-    frames = []
+    from kcml_assets.classifiers.lookalikes import Resemblance
+    from kcml_assets.classifiers.precision import fit_precision
+
+    if not classifiers["classifiable"].any():
+        return pd.DataFrame(), pd.DataFrame()
+    labels = lined.problem.labels
+    precision = fit_precision(fits.sealed_scores, labels[:, lined.problem.sealed])
+    resemblance = Resemblance(lined.screens, len(lined.genes))
+    calls, lookalikes = [], []
     for row in np.flatnonzero(classifiers["classifiable"]):
-        best_first = np.argsort(-fits.scores[row], kind="stable")
-        known, called = lined.problem.labels[row, best_first], fits.called[row, best_first]
-        frame = pd.DataFrame(
-            {
-                "term_id": fits.term_ids[row],
-                "term_name": lined.terms["term_name"][row],
-                "gene": lined.genes["gene"].array.take(best_first),
-                "score": fits.scores[row, best_first],
-                "known": known,
-                "rank": np.where(known, np.nan, np.cumsum(called & ~known)),
-            }
-        )
-        frames.append(frame[called])
-    return pd.concat(frames) if frames else pd.DataFrame()
+        genes = np.flatnonzero(fits.called[row])
+        genes = genes[np.argsort(-fits.scores[row, genes], kind="stable")]
+        known = labels[row, genes]
+        expected, low, high = precision.expected_precision(row, fits.scores[row])[:, genes]
+        columns = {
+            "term_id": fits.term_ids[row],
+            "term_name": lined.terms["term_name"][row],
+            "gene": genes,
+            "score": fits.scores[row, genes],
+            "known": known,
+            "rank": np.where(known, np.nan, np.cumsum(~known)),
+            "expected_precision": expected,
+            "precision_low": low,
+            "precision_high": high,
+        }
+        calls.append(pd.DataFrame(columns))
+        alike = resemblance.lookalikes(genes[~known][:TOP], np.flatnonzero(labels[row]))
+        lookalikes.append(alike.assign(term_id=fits.term_ids[row]))
+    return pd.concat(calls), pd.concat(lookalikes)
 
 
 def _named(rows: pd.DataFrame, lined: Lined) -> pd.DataFrame:
     """A learner's rows, with names in place of positions."""
-    names = {"gene": lined.genes["gene"].array, "feature": lined.features}
+    genes = lined.genes["gene"].array
+    names = {"gene": genes, "lookalike": genes, "feature": lined.features}
     return rows.assign(
         **{column: values.take(rows[column]) for column, values in names.items() if column in rows}
     )

@@ -106,9 +106,11 @@ CALL_COLUMNS = (
     flag("known", "Whether the snapshot already annotates the gene to the term."),
     share(
         "expected_precision",
-        "The chance that a gene so ranked is annotated, from sealed genes.",
-        nullable=True,
+        "The share of sealed genes ranked this high that belong to the term, smoothed. "
+        "Its sum over a list is the number expected to hold.",
     ),
+    share("precision_low", "The lower end of the 95% interval of `expected_precision`."),
+    share("precision_high", "The upper end."),
 )
 POSITIVE_CALLS = Table(
     "positive_calls",
@@ -130,4 +132,35 @@ PREDICTIONS = Table(
         ),
     ),
     key=(*TERM_KEY, "gene"),
+)
+LOOKALIKES = Table(
+    "lookalikes",
+    "For each term's 50 best new predictions, the annotated genes whose phenotypes they most resemble.",
+    (
+        *TRAINED,
+        TERM_ID,
+        GENE,
+        count("position", "1 for the closest."),
+        text("lookalike", "A gene that the snapshot annotates to the term."),
+        share("similarity", "Cosine of their half-whitened profiles; in a fusion, the mean over screens."),
+    ),
+    key=(*TERM_KEY, "gene", "position"),
+)
+FUSION_SIGNAL = Table(
+    "fusion_signal",
+    "For each term of the fusion, which screens carry its signal, judged on sealed genes.",
+    (
+        *TRAINED,
+        TERM_ID,
+        text("source", "One of the fused screens."),
+        count("n_test", "The term's sealed genes that it holds."),
+        share("auroc_alone", "AUROC of its part of the score, among the genes that it holds.", nullable=True),
+        share(
+            "q_value", "Whether that is above 0.5, after Benjamini-Hochberg across all rows.", nullable=True
+        ),
+        flag("carries_signal", "Whether `q_value` is at most 0.05."),
+        number("auroc_gain", "The fusion's AUROC, less that without this screen's part."),
+        number("ap_gain", "The same for average precision. Near zero where other screens see the same."),
+    ),
+    key=(*TERM_KEY, "source"),
 )
