@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from kcml_assets.demo.follow_up import write_follow_up
 from kcml_assets.demo.functions import simulate_world, write_screens, write_snapshots
 from kcml_assets.errors import InputError
 
@@ -25,6 +26,7 @@ def write_demo(folder: Path) -> Path:
     for write in (
         write_snapshots,
         write_screens,
+        write_follow_up,
     ):
         write(folder, world, settings)
     file.write_text(HEADER + yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
