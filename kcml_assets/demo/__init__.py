@@ -7,6 +7,8 @@ import yaml
 
 from kcml_assets.demo.follow_up import write_follow_up
 from kcml_assets.demo.functions import simulate_world, write_screens, write_snapshots
+from kcml_assets.demo.plates import write_cells
+from kcml_assets.demo.variants import write_variants
 from kcml_assets.errors import InputError
 
 HEADER = "# A simulated study, written by `kcml demo`. No gene, term, variant or patient in it is real.\n"
@@ -26,7 +28,9 @@ def write_demo(folder: Path) -> Path:
     for write in (
         write_snapshots,
         write_screens,
+        write_cells,
         write_follow_up,
+        write_variants,
     ):
         write(folder, world, settings)
     file.write_text(HEADER + yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")

@@ -11,6 +11,8 @@ from kcml_assets.vip.similarity import BLOCKS, Pair
 
 VARIANT = ("variant", "allele", "Metadata_Allele", "mutant", "x_mutation_status")
 REFERENCE = ("reference", "wild_type")
+SIMILARITY = ("r", "similarity", "correlation")
+SIMILARITY_COLUMNS = (VARIANT, REFERENCE, ("block",), ("i",), ("j",), SIMILARITY)
 KNOWN = ("known_call", "call", "annotation", "prior annotation", "class", "effect", "label")
 CLASS = ("class", "gene_class", "functional classification", "classification", "role")
 KNOWN_CALLS = {
@@ -33,7 +35,7 @@ def read_similarities(path: Path) -> list[Pair]:
     if (unknown := ~block.isin(BLOCKS)).any():
         raise table.fault(unknown.argmax(), "block", f"a block must be one of {', '.join(BLOCKS)}.")
     _one_value_each(table, rows["variant"], rows["reference"], table.require(*REFERENCE))
-    column = table.require("r", "similarity", "correlation")
+    column = table.require(*SIMILARITY)
     r = table.numbers([column])[:, 0]
     labels = pd.concat([_filled(table, "i"), _filled(table, "j")])
     codes = {label: code for code, label in enumerate(sorted(labels.unique(), key=lambda s: (len(s), s)))}

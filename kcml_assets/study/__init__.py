@@ -12,6 +12,7 @@ from kcml_assets.study.operations import ComputeSettings, Publishing, Schedule, 
 from kcml_assets.study.screens import Screen
 from kcml_assets.study.snapshots import DATED, snapshot_folders
 from kcml_assets.study.terms import Terms
+from kcml_assets.study.variants import Experiment
 
 FUSED = "all"
 RESERVED = (FUSED, "go", "sql", "warehouse", "networks", "pathways", "follow_up")
@@ -28,6 +29,8 @@ class Study(Settings):
     """The learners to train; `[]` builds profiles only."""
     screens: dict[Name, Screen] = Field(default_factory=dict)
     """Perturbation screens, by name."""
+    variants: dict[Name, Experiment] = Field(default_factory=dict)
+    """Variant experiments, by name. Any two that share variants are compared."""
     networks: dict[Name, Network] = Field(default_factory=dict)
     """Interaction networks to test the predictions against, by name."""
     pathways: dict[Name, StudyFile] = Field(default_factory=dict)
@@ -59,7 +62,7 @@ class Study(Settings):
     def unit_names(self) -> list[str]:
         """The names that begin asset keys, and so must all differ."""
         subsets = [f"{name}_{subset}" for name, screen in self.screens.items() for subset in screen.subsets]
-        return [*self.screens, *subsets, *self.cohorts]
+        return [*self.screens, *subsets, *self.variants, *self.cohorts]
 
     @property
     def folder(self) -> Path:

@@ -72,12 +72,13 @@ def _no_impact(row: Any, needed_p: float) -> tuple[str, str]:
     replicates = f"{row.n_variant} against {row.n_reference}"
     if np.isnan(row.impact_p):
         return "NI", f"Too few replicates ({replicates}): a test needs at least 2 of each."
-    if row.smallest_p >= needed_p and row.stuck_on_plates:
-        return "NI", "The two alleles sit on different plates, and too few control wells show what plates do."
     if row.smallest_p >= needed_p:
-        return "NI", (
-            f"Too few replicates ({replicates}): the smallest possible p-value is {row.smallest_p:.2g}, "
-            f"and a call in this experiment needs {needed_p:.2g}."
+        cause = f"Too few replicates ({replicates})"
+        if row.stuck_on_plates:
+            cause = "The alleles sit on different plates, and the controls are too few to correct for that"
+        return (
+            "NI",
+            f"{cause}: the smallest possible p-value is {row.smallest_p:.2g}, too large for a call here.",
         )
     if row.impact_p < FDR and row.permutation_p <= row.smallest_p:
         limit = "control wells" if row.layout_p > row.permutation_p else "replicates"

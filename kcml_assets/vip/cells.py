@@ -1,6 +1,7 @@
 """Single cells: spherizing on control cells, the five-neighbour graph's seven classes, and a UMAP per gene."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from kcml_assets.vip.wells import Wells
 
 NEIGHBOURS = 5
 CELLS_MAPPED_AN_ALLELE = 200
+CELLS_MAPPED_A_GENE = 10_000
 # Among a cell's neighbours the reference counts 1, the variant 2 and the controls 4; their sum picks the class.
 CLASSES = (
     "reference",
@@ -34,18 +36,21 @@ class Population:
 
 
 def spherize_controls(controls: Wells, recipe: Recipe, seed: int) -> tuple[Normalizer, np.ndarray]:
-    """A fit on half of the control cells, and the rows of the other half.
+    """A fit on the cells of every other control well, and the rows of the remaining cells.
 
-    Cells that shaped the fit come out unlike all others, so only the other half may enter a graph.
+    Wells that shaped the fit lose their own effects and come out unlike all others, so only the rest may
+    enter a graph. A lone control well is halved instead.
     """
-    held_out = np.random.default_rng(seed).permutation(len(controls.values))[::2]
+    well = controls.layout.groupby(["plate", "well"]).ngroup().to_numpy()
+    half = well % 2 == 0 if well.any() else np.arange(len(well)) % 2 == 0
+    held_out = np.random.default_rng(seed).permutation(np.flatnonzero(half))
     return fit_normalizer(controls, replace(recipe, spherize=True), without=held_out), held_out
 
 
 def population(cells: Wells, rows: np.ndarray, normalizer: Normalizer, seed: int) -> Population:
     rows = np.random.default_rng(seed).permutation(rows)
-    wells = cells.plates[rows] * (cells.positions.max() + 1) + cells.positions[rows]
-    return Population(normalizer.transform(cells.take(rows)), wells)
+    wells = pd.util.hash_pandas_object(cells.layout[["plate", "well"]].iloc[rows], index=False)
+    return Population(normalizer.transform(cells.take(rows)), wells.to_numpy())
 
 
 def class_counts(reference: Population, variant: Population, control: Population) -> np.ndarray:
@@ -58,7 +63,9 @@ def class_counts(reference: Population, variant: Population, control: Population
     units = unit_rows(np.vstack([each.values[:n] for each in populations]), "cosine")
     every = np.arange(3 * n)
     replicated = all(len(np.unique(each.wells[:n])) > 1 for each in populations)
-    groups = np.concatenate([each.wells[:n] for each in populations]) if replicated else every
+    groups = (
+        pd.factorize(np.concatenate([each.wells[:n] for each in populations]))[0] if replicated else every
+    )
     nearest = Nearest(3 * n, NEIGHBOURS)
     # Similarity is symmetric, so each block above the diagonal serves its columns too.
     for start in range(0, 3 * n, ROWS_AT_ONCE):
@@ -70,9 +77,10 @@ def class_counts(reference: Population, variant: Population, control: Population
     return np.bincount(np.bitwise_or.reduce(present, axis=1), minlength=len(CLASSES) + 1)[1:]
 
 
-def gene_map(populations: dict[str, Population], seed: int) -> pd.DataFrame:
-    """One UMAP of a sample of cells from each of a gene's alleles and from the controls."""
-    samples = {name: each.values[:CELLS_MAPPED_AN_ALLELE] for name, each in populations.items()}
+def gene_map(alleles: dict[str, np.ndarray], seed: int) -> pd.DataFrame:
+    """One UMAP of the first spherized cells of each of a gene's alleles, and of the controls."""
+    each = min(CELLS_MAPPED_AN_ALLELE, ceil(CELLS_MAPPED_A_GENE / len(alleles)))
+    samples = {name: values[:each] for name, values in alleles.items()}
     cells = pd.DataFrame(umap(np.vstack(list(samples.values())), seed), columns=["umap_x", "umap_y"])
     cells["allele"] = [name for name, sample in samples.items() for _ in sample]
     return cells.assign(cell=cells.groupby("allele").cumcount())

@@ -10,13 +10,13 @@ from kcml_assets.vip.evidence import impact
 from kcml_assets.vip.experiment import Experiment
 from kcml_assets.vip.fdr import FDR
 from kcml_assets.vip.layout import Nulls
+from kcml_assets.vip.pairing import CONTROLS
 from kcml_assets.vip.published import published_tests
 from kcml_assets.vip.replicating import allele_blocks
 from kcml_assets.vip.similarity import Pair
 
 MOCK_PAIRS = 1000
 MOST_WELLS = 256
-HELD_OUT = "negative controls"
 
 
 def mock_wells(experiment: Experiment, n_reference: int, n_variant: int) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def mock_wells(experiment: Experiment, n_reference: int, n_variant: int) -> pd.D
     Where none has, alleles are split in half.
     """
     wells, is_control = experiment.wells, experiment.wells.layout["control"].to_numpy(bool)
-    sources = [(HELD_OUT, fold, np.argsort(fold.positions, kind="stable")) for fold in experiment.held_out]
+    sources = [(CONTROLS, fold, np.argsort(fold.positions, kind="stable")) for fold in experiment.held_out]
     sources += [(name, wells, rows) for name, rows in wells.alleles.items() if not is_control[rows[0]]]
     large = [source for source in sources if len(source[2]) >= n_reference + n_variant]
     sources = large or sources

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.profiles.spherize import Spherizer, fit_spherizer
-from kcml_assets.vip.similarity import Metric, unit_rows
+from kcml_assets.vip.similarity import Metric
 from kcml_assets.vip.trend import position_trend
 from kcml_assets.vip.wells import Wells
 
@@ -42,6 +42,21 @@ class Normalizer:
             values -= self.trend.loc[wells.layout["well"]].to_numpy()
         return self.spherizer.transform(values) if self.spherizer else values
 
+    def statistics(self) -> dict[str, pd.DataFrame]:
+        """What was fitted, by name, each with a column a feature."""
+        fitted = {
+            "centre": pd.DataFrame(self.centres, [*self.plates, ""]),
+            "scale": pd.DataFrame([self.scales], [""]).replace(np.inf, np.nan),
+        }
+        if self.trend is not None:
+            fitted["trend"] = self.trend
+        if sphere := self.spherizer:
+            # An axis's length is the controls' standard deviation along it.
+            axes = pd.DataFrame(sphere.axes * np.sqrt(sphere.variances)[:, None])
+            fitted["sphere_centre"] = pd.DataFrame([sphere.centre], [""])
+            fitted["sphere_axis"] = axes.rename(index=lambda axis: str(axis + 1))
+        return fitted
+
 
 def fit_normalizer(wells: Wells, recipe: Recipe, without: np.ndarray | None = None) -> Normalizer:
     """All wells stand in where there are no controls. The rows `without` take no part in the fit."""
@@ -63,13 +78,12 @@ def fit_normalizer(wells: Wells, recipe: Recipe, without: np.ndarray | None = No
     return normalizer
 
 
-def normalize(wells: Wells, normalizer: Normalizer, metric: Metric | None = None) -> Wells:
-    """The normalised wells; with a `metric`, as its `unit_rows`."""
-    out = np.empty(wells.values.shape, np.float32)
+def normalize(wells: Wells, normalizer: Normalizer, overwrite: bool = False) -> Wells:
+    """The normalised wells, in single precision. With `overwrite` they take the raw values' memory."""
+    out = wells.values if overwrite else np.empty(wells.values.shape, np.float32)
     for start in range(0, len(out), WELLS_AT_ONCE):
         part = slice(start, start + WELLS_AT_ONCE)
-        values = normalizer.transform(wells.take(part))
-        out[part] = unit_rows(values, metric) if metric else values
+        out[part] = normalizer.transform(wells.take(part))
     return Wells(wells.layout, out)
 
 

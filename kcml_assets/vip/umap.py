@@ -63,19 +63,28 @@ def _descend(
         for edge in range(len(heads)):
             if int((epoch + 1) * weights[edge]) == int(epoch * weights[edge]):
                 continue
-            head, other = heads[edge], tails[edge]
-            for sample in range(1 + NEGATIVE_SAMPLES):
-                dx, dy = layout[head, 0] - layout[other, 0], layout[head, 1] - layout[other, 1]
-                square = dx * dx + dy * dy
-                if square > 0:
-                    curve = A * np.float32(square) ** np.float32(B)
-                    force = 2 * B / (1 + curve) * (1 / (0.001 + square) if sample else -curve / square)
-                    dx, dy = rate * min(max(force * dx, -4.0), 4.0), rate * min(max(force * dy, -4.0), 4.0)
-                    layout[head, 0] += dx
-                    layout[head, 1] += dy
-                    if sample == 0:
-                        layout[other, 0] -= dx
-                        layout[other, 1] -= dy
+            head, tail = heads[edge], tails[edge]
+            x, y = layout[head, 0], layout[head, 1]
+            pull_x, pull_y = _step(x - layout[tail, 0], y - layout[tail, 1], False)
+            layout[tail, 0] -= rate * pull_x
+            layout[tail, 1] -= rate * pull_y
+            x, y = x + rate * pull_x, y + rate * pull_y
+            # All push from one place, so that the processor can work on them at once.
+            moved_x, moved_y = x, y
+            for _ in range(NEGATIVE_SAMPLES):
                 # A linear congruential generator keeps its state here, where no other thread can move it.
-                state = (state * 1103515245 + 12345) % 2**31
+                state = (state * 1103515245 + 12345) & (2**31 - 1)
                 other = (state * len(layout)) >> 31
+                if other != head:
+                    push_x, push_y = _step(x - layout[other, 0], y - layout[other, 1], True)
+                    moved_x, moved_y = moved_x + rate * push_x, moved_y + rate * push_y
+            layout[head, 0], layout[head, 1] = moved_x, moved_y
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _step(dx: float, dy: float, repel: bool) -> tuple[float, float]:
+    """The clipped gradient for two points this far apart."""
+    square = dx * dx + dy * dy + 1e-12
+    curve = A * float(np.float32(square) ** np.float32(B))
+    force = 2 * B / ((1 + curve) * (0.001 + square)) if repel else -2 * B * curve / ((1 + curve) * square)
+    return min(max(force * dx, -4.0), 4.0), min(max(force * dy, -4.0), 4.0)

@@ -54,10 +54,10 @@ class Wells:
         return Pair("", "", similarity, len(reference), self.plates[rows], self.positions[rows])
 
 
-def allele_profiles(wells: Wells) -> tuple[list[str], np.ndarray]:
+def allele_profiles(wells: Wells) -> pd.DataFrame:
     """Each allele's median over its replicates."""
     profiles = np.empty((len(wells.alleles), wells.values.shape[1]), np.float32)
     for profile, rows in zip(profiles, wells.alleles.values(), strict=True):
         ordered = np.sort(wells.values[rows].T)  # Several times faster than np.median on a few replicates.
         profile[:] = (ordered[:, (len(rows) - 1) // 2] + ordered[:, len(rows) // 2]) / 2
-    return list(wells.alleles), profiles
+    return pd.DataFrame(profiles, list(wells.alleles), copy=False)

@@ -119,10 +119,8 @@ def test_without_standardizing_the_normalisation_is_the_papers():
     ours = normalize(wells, fit_normalizer(wells, Recipe(standardize=False, spherize=True)))
     papers = fit_spherizer(wells.values[wells.controls]).transform(wells.values)
     np.testing.assert_allclose(ours.values, papers, atol=1e-3)
-    names, profiles = allele_profiles(ours)
-    np.testing.assert_allclose(
-        profiles, pd.DataFrame(ours.values).groupby(wells.layout["allele"]).median().loc[names]
-    )
+    medians = pd.DataFrame(ours.values).groupby(wells.layout["allele"]).median()
+    np.testing.assert_allclose(allele_profiles(ours), medians)
 
 
 def test_mock_alleles_expose_an_uncorrected_position_effect():

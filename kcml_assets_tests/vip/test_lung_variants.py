@@ -7,7 +7,7 @@ import pytest
 from kcml_assets.readers.variants import read_known_alleles, read_similarities
 from kcml_assets.vip.agreement import against_known, concordance, side_by_side
 from kcml_assets.vip.calls import IMPACTFUL, call_pairs
-from kcml_assets.vip.pairing import gene_of, pair_alleles
+from kcml_assets.vip.pairing import genes_of, pair_alleles
 
 
 @pytest.fixture(scope="module")
@@ -54,5 +54,5 @@ def test_shuffled_labels_fool_only_the_published_test(pairs):
 
 def test_names_alone_give_the_papers_pairs(data, paper):
     alleles = pd.read_csv(data / "variants" / "luad_plate_layout.csv.gz")["x_mutation_status"].unique()
-    found = pair_alleles({allele: gene_of(allele) for allele in alleles})[0].set_index("variant")
+    found = pair_alleles(genes_of(alleles))[0].set_index("variant")
     assert found.loc[paper.index, "reference"].tolist() == paper["reference"].tolist()

@@ -42,10 +42,12 @@ def test_well_effects_and_population_sizes_make_no_pure_cells():
 
 def test_control_cells_in_the_graph_are_like_any_unperturbed_cells():
     random = np.random.default_rng(0)
-    layout = pd.DataFrame(
-        {"plate": "P", "well": random.integers(8, size=200), "allele": "E", "control": True}
+    well = np.arange(200) // 10
+    layout = pd.DataFrame({"plate": "P", "well": well, "allele": "E", "control": True})
+    controls, others = (
+        Wells(layout, (random.normal(size=(200, 300)) + random.normal(size=(20, 300))[well]).astype("f"))
+        for _ in range(2)
     )
-    controls, others = (Wells(layout, random.normal(size=(200, 300)).astype("f")) for _ in range(2))
     normalizer, held_out = spherize_controls(controls, Recipe(), 0)
     spreads = [population(cells, held_out, normalizer, 0).values.std() for cells in (controls, others)]
     assert spreads[0] == pytest.approx(spreads[1], rel=0.05)

@@ -5,7 +5,7 @@ import pytest
 from kcml_assets.errors import InputError
 from kcml_assets.readers.variants import read_gene_classes, read_known_alleles, read_pairs, read_similarities
 from kcml_assets.vip.agreement import gene_classes
-from kcml_assets.vip.pairing import gene_of, pair_alleles
+from kcml_assets.vip.pairing import genes_of, name_alleles, pair_alleles
 from kcml_assets.vip.similarity import Pair, block_table
 
 PAIR = Pair(
@@ -14,7 +14,7 @@ PAIR = Pair(
 
 
 def paired(alleles, given=None):
-    pairs, unpaired = pair_alleles({allele: gene_of(allele) for allele in alleles}, given)
+    pairs, unpaired = pair_alleles(genes_of(alleles), given)
     return dict(zip(pairs["variant"], pairs["reference"], strict=True)), unpaired["variant"].tolist()
 
 
@@ -29,6 +29,7 @@ def paired(alleles, given=None):
         ("KRAS-G12V", ["KRAS-WT"], "KRAS-WT"),
         ("NKX2-1_p.A3V", ["NKX2-1_WT.o", "NKX2-5_WT.c"], "NKX2-1_WT.o"),
         ("H2-D1_p.A3V", ["H2-D1"], "H2-D1"),
+        ("C4B_2_p.A3V", ["C4B_WT", "C4B_1_WT", "C4B_2_WT"], "C4B_2_WT"),
         ("WT1_p.R394W", ["WT1"], "WT1"),
     ],
 )
@@ -46,6 +47,28 @@ def test_a_pairs_file_overrides_names_and_its_absentees_are_listed():
         {"A_w": "A_WT", "A_x": "B_parent"},
         ["A_y", "A_z"],
     )
+
+
+def test_a_negative_control_is_no_reference():
+    pairs, unpaired = pair_alleles(genes_of(["A_WT", "A_x", "no_virus"]), controls=["A_WT", "no_virus"])
+    assert pairs.empty
+    assert "take it out of `controls`" in unpaired["reason"].item()
+
+
+def test_bare_allele_names_get_their_gene():
+    wells = pd.DataFrame(
+        [
+            ("WT", "A", False),
+            ("WT", "B", False),
+            ("G2V", "B", False),
+            ("C_p.G2V", None, False),
+            (None, None, True),
+        ],
+        columns=["perturbation", "gene", "control"],
+    )
+    named = name_alleles(wells)
+    assert named["allele"].tolist() == ["A_WT", "B_WT", "B_G2V", "C_p.G2V", "negative controls"]
+    assert named["gene"].tolist()[:4] == ["A", "B", "B", "C"]
 
 
 def written(tmp_path, rows):
