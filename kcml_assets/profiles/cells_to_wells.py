@@ -1,7 +1,7 @@
 """From files of single cells to well profiles, a plate at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from kcml_assets.readers.plate_maps import WELL
 
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 MAX_STATES = 50
+# Each holds about 0.3 GB, and together they read faster than a disk gives.
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def summarise_plates(
         for plate, rows in tallies.items()
     ]
     names = [f"{feature}__{statistic}" for feature in cells.features for statistic in statistics]
+    compute = replace(compute, workers=min(compute.cores(), MOST_THREADS))
     summaries = compute.map(_summarise, (cells.keys, cells.features, statistics), tasks, "Plates")
     for rows, values in zip(tallies.values(), summaries, strict=True):
         yield pd.DataFrame(np.hstack([values, rows.to_numpy(float)]), rows.index, [*names, *rows.columns])

@@ -70,7 +70,7 @@ def images_to_cells(
     """Write a Parquet file of cells for each plate. `fields` are sorted, and `centres` has an entry for each."""
     device, threads = compute.torch_device(), torch.get_num_threads()
     _embedder(recipe, device)  # Missing weights should fail before any image is read.
-    tasks = list(zip(fields, centres or [None] * len(fields), strict=True))
+    tasks = [(field, centres[number] if centres else None) for number, field in enumerate(fields)]
     plates = []
     try:
         for number, (plate, on_plate) in enumerate(groupby(tasks, key=lambda task: task[0].plate), start=1):
@@ -84,9 +84,10 @@ def images_to_cells(
 
 def survey_plate(fields: Sequence[Field], nuclei_channel: str | None, compute: Compute) -> Survey:
     batches = [fields[start : start + SURVEY_BATCH] for start in range(0, len(fields), SURVEY_BATCH)]
-    sums, whites, diameters = np.zeros((len(fields[0].images), SIDE, SIDE)), [], []
-    for batch in compute.map(_survey, nuclei_channel, batches, f"Illumination of plate {fields[0].plate}"):
-        sums, whites, diameters = sums + batch[0], whites + batch[1], diameters + batch[2]
+    found = list(compute.map(_survey, nuclei_channel, batches, f"Illumination of plate {fields[0].plate}"))
+    sums = np.sum([batch[0] for batch in found], axis=0)
+    whites = [white for _, batch, _ in found for white in batch]
+    diameters = [diameter for _, _, batch in found for diameter in batch]
     return Survey(
         len(whites),
         illumination_functions(sums / max(1, len(whites)), len(whites)),
@@ -141,7 +142,9 @@ def _plate(
 
 
 def _survey(nuclei_channel: str | None, fields: Sequence[Field]) -> tuple[np.ndarray, list, list]:
-    sums, whites, diameters = np.zeros((len(fields[0].images), SIDE, SIDE)), [], []
+    """The sum of the fields' thumbnails, each one's bright intensities, and a few nuclei's diameters."""
+    sums, whites = np.zeros((len(fields[0].images), SIDE, SIDE), np.float32), []
+    diameters: list[float] = []
     for field in fields:
         try:
             images = read_field(field)

@@ -23,7 +23,7 @@ def typical_diameter(dna: np.ndarray) -> float:
 
 
 def find_nuclei(dna: np.ndarray, diameter: float) -> np.ndarray:
-    """The x and y of each nucleus's centre. Nuclei that the image's border cuts are left out."""
+    """The x and y of each nucleus's centre, top first. Nuclei that the image's border cuts are left out."""
     area = np.pi * diameter**2 / 4
     foreground = ndimage.binary_fill_holes(_foreground(dna))
     depth = ndimage.gaussian_filter(ndimage.distance_transform_edt(foreground), diameter / 20)
@@ -39,7 +39,8 @@ def find_nuclei(dna: np.ndarray, diameter: float) -> np.ndarray:
     sizes, sum_x, sum_y = (np.bincount(nuclei[y, x], weights, len(peaks) + 1) for weights in (None, x, y))
     kept = (sizes >= SMALLEST * area) & (sizes <= LARGEST * area)
     kept[np.concatenate([nuclei[0], nuclei[-1], nuclei[:, 0], nuclei[:, -1]])] = False
-    return np.column_stack([sum_x[kept], sum_y[kept]]) / sizes[kept, None]
+    centres = np.column_stack([sum_x[kept], sum_y[kept]]) / sizes[kept, None]
+    return centres[np.lexsort(centres.T)]
 
 
 def _foreground(dna: np.ndarray) -> np.ndarray:

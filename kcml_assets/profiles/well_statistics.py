@@ -163,11 +163,11 @@ def _gap_and_twice_u(
     starts: np.ndarray,
     low: float,
     scale: float,
-) -> tuple[int, int]:
+) -> tuple[np.int64, np.int64]:
     """The KS distance times n1 n2, and twice the Mann-Whitney U: both whole numbers, so both exact."""
     # Unsigned indices spare the test for a negative index.
     one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
-    n1, gap, twice_u, reached = len(x), 0, 0, np.uint64(0)
+    n1, gap, twice_u, reached = len(x), np.int64(0), np.int64(0), np.uint64(0)
     for i in range(n1):
         value = x[i]
         at = np.uint64(starts[_bucket(value, low, scale, len(starts) - 1)])
@@ -184,5 +184,5 @@ def _gap_and_twice_u(
         )
         less, at_most = np.int64(below[at]), np.int64(below[at + np.uint64(distinct[at] == value)])
         twice_u += less + at_most
-        gap = max(gap, max((i + 1) * n2 - at_most * n1, less * n1 - i * n2))
+        gap = np.maximum(gap, np.maximum((i + 1) * n2 - at_most * n1, less * n1 - i * n2))
     return gap, twice_u

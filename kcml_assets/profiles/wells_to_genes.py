@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kcml_assets.profiles.quality import count_correlations
 from kcml_assets.readers.plate_keys import LeftOut
 
 MAX_BINS = 32
@@ -32,6 +33,12 @@ class GeneAverages:
     averages: pd.DataFrame
     corrected: Normalised
     left_out: list[LeftOut]
+
+    def cell_number_correlations(self) -> pd.DataFrame:
+        counts = self.genes["cell_number"].to_numpy()
+        stages = {"uncorrected": self.averages, "corrected": self.corrected.values}
+        found = {name: count_correlations(values.to_numpy(), counts) for name, values in stages.items()}
+        return pd.DataFrame({"feature": self.averages.columns, **found})
 
 
 def exclusions(wells: pd.DataFrame, min_cells: int | None) -> pd.Series:

@@ -14,7 +14,7 @@ from kcml_assets.readers.files import extension
 from kcml_assets.readers.tables import RawTable, read_head, read_table
 
 BATCH_VALUES = 2**21
-GROUP_BYTES = 2**26
+GROUP_BYTES = 2**27
 WHOLE_FILE_BYTES = 2**24
 
 # Whether a column, by its name, must stay text although it may look like numbers.

@@ -149,7 +149,7 @@ def _joined(
 ) -> Iterator[pa.Table]:
     size = int(min(np.diff(group_starts(file)).max() for file in files.values()))
     for start in range(0, len(rows), size):
-        columns = {}
+        columns: dict[str, pa.ChunkedArray] = {}
         for name, file in files.items():
             part = take_rows(file, rows[name].to_numpy()[start : start + size])
             columns |= {_qualified(name, column): part[column] for column in part.column_names}

@@ -18,7 +18,9 @@ from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
 from kcml_assets.readers.plate_maps import WELL, well_name
 from kcml_assets.readers.tables import RawTable
 
-BLOCK_BYTES = 2**27
+BLOCK_BYTES = 2**26
+# A wide file's footer is slow to parse, so it is kept, unless the plate is scattered over many small files.
+FOOTERS_KEPT = 32
 HEAD_ROWS = 200
 
 
@@ -78,10 +80,13 @@ class PlateCells:
         # Each row group's file, number, and rows that belong to these wells.
         self._parts: list[tuple[Path, int, np.ndarray]] = []
         well_of_cell = []
+        self._footers: dict[Path, pq.FileMetaData] = {}
         index = pd.Index(wells)
         for cell_file in files:
             columns = key_columns(columns_of(cell_file.path, cell_file.path), keys)
             with _opened(cell_file.path) as file:
+                if len(files) <= FOOTERS_KEPT:
+                    self._footers[cell_file.path] = file.metadata
                 for group in cell_file.groups:
                     distinct, codes = _distinct(
                         file, group, {role: columns[role] for role in WELL if role in columns}
@@ -116,9 +121,9 @@ class PlateCells:
         for path, group, rows in self._parts:
             here = np.flatnonzero((wanted >= done) & (wanted < done + len(rows)))
             if len(here):
-                with _opened(path) as file:
+                with _opened(path, self._footers.get(path)) as file:
                     present = np.flatnonzero(pd.Index(features).isin(file.schema_arrow.names))
-                    names = [features[position] for position in present]
+                    names = [features[position] for position in present.tolist()]
                     lines = rows[wanted[here] - done] + group_starts(file)[group]
                     table = take_rows(file, lines, names)
                 values[np.ix_(here, present)] = np.column_stack(
@@ -138,7 +143,7 @@ class PlateCells:
     def _fill(self, block: np.ndarray, names: Sequence[str], places: np.ndarray) -> None:
         done = 0
         for path, parts in groupby(self._parts, key=lambda part: part[0]):
-            with _opened(path) as file:
+            with _opened(path, self._footers.get(path)) as file:
                 present, starts = set(file.schema_arrow.names), group_starts(file)
                 for _, group, rows in parts:
                     table = file.read_row_group(group, [n for n in names if n in present], use_threads=False)
@@ -152,9 +157,9 @@ class PlateCells:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, metadata=footer) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: not a whole Parquet file ({error}). Write or copy it again.") from None

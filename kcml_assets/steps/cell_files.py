@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,9 @@ from kcml_assets.tables.plates import CELL_FILES
 
 if TYPE_CHECKING:
     from kcml_assets.pipeline.context import Context
+
+# Each conversion holds about 0.7 GB.
+MOST_THREADS = 4
 
 
 def cell_files_step(name: str, source: PlateSource, keys: PlateKeys) -> Step:
@@ -47,9 +51,8 @@ def _convert_all(exports: list[Export], keys: PlateKeys, context: Context) -> Re
 
     written = list(parquet_files(exports, context.output))
     tasks = [(export, file) for export, file in zip(exports, written, strict=True) if not export.is_parquet]
-    left_out = [
-        row for rows in context.compute.map(_convert, keys, tasks, "Converting cells") for row in rows
-    ]
+    compute = replace(context.compute, workers=min(context.compute.cores(), MOST_THREADS))
+    left_out = [row for rows in compute.map(_convert, keys, tasks, "Converting cells") for row in rows]
     shown = context.plan.study.shown
     kept = parquet_files(exports, context.plan.store.folder(context.build))
     files = pd.DataFrame(

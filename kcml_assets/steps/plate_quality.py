@@ -44,15 +44,16 @@ def _check_plates(step: Step, has_positives: bool, context: Context) -> Result:
     from kcml_assets.plots.plates import plate_heat_maps
     from kcml_assets.profiles.quality import leading_pattern, position_effects
 
-    plates = context.read(step, WELLS).query("measured")["plate"].unique()
+    measured = context.read(step, WELLS).query("measured")
+    # A positive control that kills its cells has done its job.
+    positives = (measured["role"] == "positive").groupby(measured["plate"], sort=False).sum()
     rows, patterns = [], []
-    for plate, (wells, values) in zip(plates, each_plate(context, step), strict=True):
-        roles = wells["role"].value_counts()
+    for plate, (wells, values) in zip(positives.index, each_plate(context, step), strict=True):
         # Controls often fill a column of their own, and their phenotypes are no effect of position.
         placed = wells[(wells["role"] == "sample") & wells["plate_row"].notna()]
         positions = placed["plate_row"].to_numpy(), placed["plate_column"].to_numpy()
         effects = position_effects(values.loc[placed.index].to_numpy(), *positions, context.seed)
-        controls = {f"n_{role}": roles.get(role, 0) for role in ("negative", "positive")}
+        controls = {"n_negative": (wells["role"] == "negative").sum(), "n_positive": positives[plate]}
         rows.append({"plate": plate, "n_wells": len(wells), **controls, **effects})
         patterns.append(wells.assign(pattern=leading_pattern(values.to_numpy())))
     quality = pd.DataFrame(rows).reindex(columns=PLATE_QUALITY.column_names[1:])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.steps.gene_replicates import replicates_step
 from kcml_assets.steps.plates import plate_steps
 from kcml_assets.steps.wells_to_genes import genes_step, load_genes
 from kcml_assets.study import Study
@@ -74,7 +75,11 @@ def _source(name: str, screen: Screen) -> Source:
         )
     plates = plate_steps(name, screen, "screen")
     genes = genes_step(name, plates.wells)
-    return Source(partial(load_genes, genes), needs=(genes,), quality=(plates.quality,))
+    return Source(
+        partial(load_genes, genes),
+        needs=(genes,),
+        quality=(plates.quality, replicates_step(name, plates.wells)),
+    )
 
 
 def _profiles_step(name: str, screen: Screen, source: Source, subset: Sequence[str]) -> Step:

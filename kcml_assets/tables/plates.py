@@ -93,7 +93,7 @@ PLATE_QUALITY = Table(
         PLATE,
         count("n_wells", "Wells that are used."),
         count("n_negative", "Negative controls among them."),
-        count("n_positive", "Positive controls among them."),
+        count("n_positive", "Positive controls, however few cells they have."),
         share("edge_effect", "Of lying on the outermost rows or columns in use.", nullable=True),
         share("edge_p", "From shuffling the wells.", nullable=True),
         share("row_effect", "Of the row.", nullable=True),
