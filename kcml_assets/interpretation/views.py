@@ -7,8 +7,9 @@ from scipy.stats import rankdata, zscore
 from kcml_assets.validation.calls import Calls
 
 OVERLAPPING_TERMS = 10
-# Each of a term's known genes, its best new predictions and the other genes gives at most this many points.
-POINTS_A_GROUP = 150
+BEST_NEW = 50
+# Known genes, new predictions and other genes each add at most this many random points to a t-SNE.
+POINTS_A_GROUP = 120
 
 
 def most_overlapping(overlap: np.ndarray, term: int) -> np.ndarray:
@@ -63,12 +64,9 @@ def subphenotypic_embedding(calls: Calls, term: int, weighted: np.ndarray, seed:
     from sklearn.manifold import TSNE
 
     random = np.random.default_rng(seed)
-    known, others = (
-        np.flatnonzero(calls.known[term]),
-        np.flatnonzero(~calls.known[term] & ~calls.called[term]),
-    )
-    sampled = [random.permutation(group)[:POINTS_A_GROUP] for group in (known, others)]
-    genes = np.sort(np.concatenate([*sampled, _best_new(calls, term)]))
+    groups = calls.known[term], calls.new[term], ~calls.known[term] & ~calls.called[term]
+    sampled = [random.permutation(np.flatnonzero(group))[:POINTS_A_GROUP] for group in groups]
+    genes = np.unique(np.concatenate([*sampled, _best_new(calls, term)]))
     # A second axis lets a one-feature classifier through; a little noise parts the genes that tie.
     points = np.pad(weighted[genes], ((0, 0), (0, 1)))
     points = points + random.normal(scale=1e-3 * points.std() or 1, size=points.shape)
@@ -82,4 +80,4 @@ def subphenotypic_embedding(calls: Calls, term: int, weighted: np.ndarray, seed:
 
 def _best_new(calls: Calls, term: int) -> np.ndarray:
     ranked = calls.ranked(term)
-    return ranked[~calls.known[term, ranked]][:POINTS_A_GROUP]
+    return ranked[~calls.known[term, ranked]][:BEST_NEW]

@@ -74,14 +74,14 @@ def precision_with_neighbours(rates: pd.DataFrame) -> Figure:
 
 
 def best_pathways(enrichment: pd.DataFrame, names: pd.Series, most: int = 15) -> Figure:
-    """The strongest pathways among new predictions, each with the term that finds it best."""
-    best = enrichment.sort_values("new_p_value", kind="stable").drop_duplicates("pathway").head(most)[::-1]
+    """The strongest pathways, each with the term that finds it best."""
+    best = enrichment.sort_values("p_value", kind="stable").drop_duplicates("pathway").head(most)[::-1]
     labels = [
         f"{shorten(pathway, 48)}\n({shorten(names[term], 48)})"
         for term, pathway in zip(best["term_id"], best["pathway"], strict=True)
     ]
     made, axes = figure(width=7, height=1.2 + 0.33 * len(best))
-    axes.barh(range(len(best)), -np.log10(best["new_q_value"].clip(1e-300)))
+    axes.barh(range(len(best)), -np.log10(best["q_value"].clip(1e-300)))
     axes.set_yticks(range(len(best)), labels, fontsize=7)
-    axes.set(xlabel="-log10 q, among new predictions")
+    axes.set(xlabel="-log10 q")
     return made

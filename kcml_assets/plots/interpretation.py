@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from kcml_assets.plots import BLUE, GREY, ORANGE, RED, figure
 
-MOST_LABELS = 30
+MOST_LABELS = 24
 MOST_PANELS = 3
 
 
@@ -38,7 +38,7 @@ def _two_sided_bars(axes: Axes, higher: pd.Series, lower: pd.Series, label: str)
     axes.barh(range(len(names)), lower[names], left=higher[names], color=RED, label="Lower")
     axes.set_yticks(range(len(names)), [name[-40:] for name in names], fontsize=7)
     axes.set(xlabel=label)
-    axes.legend(loc="lower right", fontsize=8)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8)
 
 
 def clustered_phenotypes(effects: pd.DataFrame, clusters: pd.DataFrame, most: int = 200) -> Figure:
@@ -48,7 +48,7 @@ def clustered_phenotypes(effects: pd.DataFrame, clusters: pd.DataFrame, most: in
     limit = np.abs(shown.to_numpy()).max() or 1
     made, axes = figure(width=7, height=4.5)
     image = axes.imshow(shown, cmap="RdBu", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
-    named = clusters if len(clusters) <= MOST_LABELS else clusters.drop_duplicates("cluster")
+    named = _to_label(clusters)
     axes.set_yticks(named["position"] - 1, [shorten(name, 40) for name in named["term_name"]], fontsize=7)
     axes.hlines(
         clusters.drop_duplicates("cluster")["position"][1:] - 1.5,
@@ -75,7 +75,7 @@ def network_of_terms(nodes: pd.DataFrame, links: pd.DataFrame) -> Figure:
         )
     )
     axes.scatter(place["x"], place["y"], c=nodes["cluster"] - 1, cmap="tab10", vmin=0, vmax=9, s=25, zorder=2)
-    named = nodes if len(nodes) <= MOST_LABELS else nodes.loc[nodes.groupby("cluster")["test_auroc"].idxmax()]
+    named = _to_label(nodes)
     for name, (x, y) in zip(named["name"], place.loc[named["term_id"]].to_numpy(), strict=True):
         axes.text(
             1.06 * x, 1.06 * y, shorten(name, 36), fontsize=7, ha="left" if x >= 0 else "right", va="center"
@@ -83,6 +83,11 @@ def network_of_terms(nodes: pd.DataFrame, links: pd.DataFrame) -> Figure:
     axes.set(xlim=(-2, 2), ylim=(-1.2, 1.2), title=f"{len(nodes)} terms, {len(links)} links")
     axes.set_axis_off()
     return made
+
+
+def _to_label(terms: pd.DataFrame) -> pd.DataFrame:
+    """As many of the ordered terms as there is room to name."""
+    return terms.iloc[:: -(-len(terms) // MOST_LABELS)]
 
 
 def multiscale(views: pd.DataFrame, names: pd.Series) -> Figure:

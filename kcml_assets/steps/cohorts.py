@@ -44,7 +44,7 @@ LOG_SCALE = Check(
 def cohort_steps(study: Study, go: GoSteps, trained: list[Trained]) -> list[Step]:
     steps = []
     for name, cohort in study.cohorts.items():
-        models = followed(study, trained) if cohort.top_predictions else []
+        models = followed(study, trained) if cohort.top_predictions and study.snapshots() else []
         needs = [step for one in models for step in (one.predictions, one.classifiers)]
         written: tuple[Table, ...] = (
             tables.COHORT_PATIENTS,
@@ -68,17 +68,15 @@ def cohort_steps(study: Study, go: GoSteps, trained: list[Trained]) -> list[Step
             | {"files": [file for file in FILES if getattr(cohort, file)]},
             maps_genes=True,
             checks=(MATCHED, LOG_SCALE),
-            preflight=partial(_check_settings, study, cohort),
+            preflight=partial(_check_columns, cohort),
         )
         steps.append(step)
     return steps
 
 
-def _check_settings(study: Study, cohort: Cohort) -> None:
+def _check_columns(cohort: Cohort) -> None:
     from kcml_assets.readers.tables import read_head
 
-    if cohort.cancer_genes and not study.genes:
-        raise InputError("`cancer_genes` needs cytobands, which come from the HGNC table. Set `genes`.")
     head = read_head(cohort.clinical)
     for column in filter(
         None, [cohort.patient, cohort.time, cohort.event, cohort.subtype, *cohort.covariates, *cohort.strata]
@@ -147,6 +145,11 @@ def _survival(
     from kcml_assets.validation.cohort import markers
     from kcml_assets.validation.cohort.survival import survival_tests
 
+    locations = context.genes().genes.set_index("gene")["location"]
+    if settings.cancer_genes and locations.eq("").all():
+        raise InputError(
+            f"{settings.cancer_genes}: cytobands come from the HGNC table's `location`. Set `genes`."
+        )
     followed_up = patients.records[["time", "event"]].dropna()
     if len(followed_up) < 2:
         raise InputError(
@@ -160,7 +163,7 @@ def _survival(
         patients.strata.loc[followed_up.index],
         settings.expressed_above,
         cancer_genes,
-        context.genes().genes.set_index("gene")["location"],
+        locations,
     )
     found = survival_tests(
         cohort, sets, settings.permutations, context.seed, context.compute, settings.metagene == "published"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.classifiers import Trained
 from kcml_assets.steps.follow_up import followed, load_calls
 from kcml_assets.steps.go import GoSteps
@@ -29,7 +30,7 @@ PATHWAYS_MAPPED = Check("genes_mapped", tables.PATHWAY_GENES, "80% of the pathwa
 def enrichment_steps(study: Study, go: GoSteps, trained: list[Trained]) -> list[Step]:
     networks = [_network_step(name, network) for name, network in study.networks.items()]
     pathways = [_pathway_step(name, path) for name, path in study.pathways.items()]
-    written = (tables.NETWORK_ENRICHMENT, tables.NETWORK_PRECISION) if networks else ()
+    written: tuple[Table, ...] = (tables.NETWORK_ENRICHMENT, tables.NETWORK_PRECISION) if networks else ()
     written += (tables.PATHWAY_ENRICHMENT,) if pathways else ()
     tests = [
         Step(
@@ -158,20 +159,23 @@ def _test(
         _require_common_genes(step, members["gene"], calls.genes)
         pathways.append(pathway_enrichment(calls, members).assign(**step.labels))
 
-    names = context.read(go.terms, TERMS).set_index("term_id")["term_name"]
-    drawn = {
-        tables.NETWORK_ENRICHMENT: (enrichment, plots.neighbour_counts),
-        tables.NETWORK_PRECISION: (precision, plots.precision_with_neighbours),
-        tables.PATHWAY_ENRICHMENT: (pathways, partial(plots.best_pathways, names=names)),
-    }
-    written = {table: pd.concat(parts, ignore_index=True) for table, (parts, _) in drawn.items() if parts}
-    return Result(
-        written, plots={table: drawn[table][1](rows) for table, rows in written.items() if len(rows)}
-    )
+    written, figures = {}, {}
+    if networks:
+        written = {
+            tables.NETWORK_ENRICHMENT: pd.concat(enrichment),
+            tables.NETWORK_PRECISION: pd.concat(precision),
+        }
+        figures[tables.NETWORK_ENRICHMENT] = plots.neighbour_counts(written[tables.NETWORK_ENRICHMENT])
+        figures[tables.NETWORK_PRECISION] = plots.precision_with_neighbours(written[tables.NETWORK_PRECISION])
+    if any(map(len, pathways)):
+        names = context.read(go.terms, TERMS).set_index("term_id")["term_name"]
+        written[tables.PATHWAY_ENRICHMENT] = pd.concat(pathways)
+        figures[tables.PATHWAY_ENRICHMENT] = plots.best_pathways(written[tables.PATHWAY_ENRICHMENT], names)
+    return Result(written, plots=figures)
 
 
 def _require_common_genes(step: Step, genes: pd.Series, screened: pd.Index) -> None:
-    if not genes.isin(screened).any():
+    if (screened.get_indexer(genes) < 0).all():
         raise InputError(
             f"{step.files[0]} holds no screened gene. It has {', '.join(genes.unique()[:4])}; the screen "
             f"has {', '.join(screened[:4])}. Set `genes` to the HGNC table, which translates identifiers."

@@ -10,8 +10,9 @@ from kcml_assets.pipeline.step import Check, Measure, Result, Step
 from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.classifiers import Trained
 from kcml_assets.steps.follow_up import chosen_terms, followed, load_calls
+from kcml_assets.steps.fusion import parts_of
 from kcml_assets.steps.go import GoSteps
-from kcml_assets.study import FUSED, Study
+from kcml_assets.study import Study
 from kcml_assets.study.follow_up import FollowUp
 from kcml_assets.tables import interpretation as tables
 from kcml_assets.tables.classifiers import GENE_SCORES, TERM_CLASSIFIERS, TERM_FEATURES
@@ -45,10 +46,9 @@ class Model:
 
 
 def interpretation_steps(study: Study, go: GoSteps, trained: list[Trained]) -> list[Step]:
-    whole = {one.screen.name: one.screen.profiles for one in trained if one.screen.name in study.screens}
     steps = []
     for one in followed(study, trained):
-        sources = whole if one.screen.name == FUSED else {one.screen.name: one.screen.profiles}
+        sources = {screen.name: screen.profiles for screen in parts_of(one.screen) or [one.screen]}
         step = Step(
             one.classifiers.prefix,
             "interpretation",
@@ -60,7 +60,7 @@ def interpretation_steps(study: Study, go: GoSteps, trained: list[Trained]) -> l
             settings=study.follow_up.model_dump(exclude={"screens"}),
         )
         steps.append(step)
-    if trained:
+    if steps:
         coverage = Step(
             ("follow_up",),
             "coverage",
@@ -132,7 +132,7 @@ def _interpret(
     return Result(
         {table: rows.assign(snapshot=context.snapshot) for table, rows in written.items()},
         plots=figures,
-        exports={f"{one.screen.name}_{one.model}_term_network.graphml": term_network.graphml(nodes, links)},
+        exports={"term_network.graphml": term_network.graphml(nodes, links)},
     )
 
 

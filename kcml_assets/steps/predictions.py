@@ -57,7 +57,7 @@ def _predict(classifiers: Step, libraries: dict[Step, float], context: Context) 
     off_target, enriched, measures = np.zeros_like(calls.called), [], {}
     for library, fdr in libraries.items():
         seeds = context.read(library, SIRNA_SEEDS)
-        covered = screened.isin(seeds["gene"]).mean()
+        covered = len(calls.genes.intersection(seeds["gene"])) / len(screened)
         if not covered:
             raise InputError(
                 f"{library.files[0]} targets no screened gene. It has {', '.join(seeds['gene'].unique()[:4])}; "

@@ -42,7 +42,7 @@ class FollowUp(Settings):
     best: int = Field(3, ge=0)
     """Without `terms`: how many of each screen's and model's classifiable terms to take, by sealed AUROC."""
     screens: tuple[str, ...] | None = None
-    """The screens to follow up; by default all of them. The seed filter always runs."""
+    """The screens to follow up; by default all, and `[]` for none. The seed filter always runs."""
     term_overlap: float = Field(0.7, gt=0, le=1)
     """Terms whose predictions overlap by more than this Jaccard index are linked in the term network."""
     feature_categories: dict[str, Columns] = Field(default_factory=dict)

@@ -68,7 +68,7 @@ TERM_NETWORK = Table(
 )
 MULTISCALE_VIEWS = Table(
     "multiscale_views",
-    "A followed-up term's known genes and best new predictions, ranked under it and its ten most overlapping terms.",
+    "A followed-up term's known genes and 50 best predictions, ranked under it and its ten closest terms.",
     (
         *TRAINED,
         TERM_ID,
@@ -90,7 +90,7 @@ SUBPHENOTYPE_WEIGHTS = Table(
 )
 SUBPHENOTYPE_EMBEDDINGS = Table(
     "subphenotype_embeddings",
-    "t-SNE of up to 150 each of a followed-up term's known genes, best new predictions and other genes.",
+    "t-SNE of a followed-up term's 50 best new predictions, and up to 120 each of known, new and other genes.",
     (
         *TRAINED,
         TERM_ID,

@@ -49,7 +49,6 @@ def guide_seeds(library: pd.DataFrame, strand: Strand) -> pd.DataFrame:
 
 def seed_effects(calls: Calls, seeds: pd.DataFrame, fdr: float = 0.05) -> SeedEffects:
     """Fisher's test of each seed in each term's calls, among the screened genes that the library targets."""
-    seeds = seeds[seeds["gene"].isin(calls.genes)]
     grouped = seeds.groupby(["read_as", "seed"])
     names = grouped.size().index.to_frame(index=False)
     carriers = incidence(grouped.ngroup(), seeds["gene"], names.index, calls.genes)

@@ -1,7 +1,6 @@
 """Cox models through lifelines, with a proportional-hazards check. A model that cannot be fitted says why."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,6 @@ from kcml_assets.validation.cohort.logrank import MIN_EVENTS, outcome_of
 from kcml_assets.validation.cohort.metagene import Searches
 
 EVENTS_A_VARIABLE = 5
-MOST_NEIGHBOURS = 3
-BAND = r"^((?:\d+|X|Y)[pq]\d+)"
 
 
 class NoFitError(Exception):
@@ -44,7 +41,8 @@ def cox_model(time: np.ndarray, event: np.ndarray, design: pd.DataFrame) -> pd.D
     slope, error_of_slope = fitter.params_.to_numpy() / spread, fitter.standard_errors_.to_numpy() / spread
     with np.errstate(over="ignore"):
         ratios = np.exp(slope + np.outer([0, -1.959964, 1.959964], error_of_slope))
-    check = proportional_hazard_test(fitter, rows, time_transform="km").summary["p"]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        check = proportional_hazard_test(fitter, rows, time_transform="km").summary["p"]
     figures = {
         **dict(
             zip(
@@ -82,28 +80,6 @@ def adjusted_permutation_p(
     variance = states @ expected - ((states @ (basis * root[:, None])) ** 2).sum(axis=1)
     statistics = np.where(variance > 1e-9, (states @ (event - expected)) ** 2 / variance.clip(1e-9), 0)
     return searches.p_value(statistics, event.sum() / n_events)
-
-
-def cytoband_neighbours(
-    expression: pd.DataFrame,
-    marker: np.ndarray,
-    genes: Sequence[str],
-    cancer_genes: Sequence[str],
-    locations: pd.Series,
-) -> pd.DataFrame:
-    """The z-scored cancer genes on the same bands as `genes`, to adjust for: an amplicon lifts them together.
-
-    A cohort's events support few variables, so those most correlated with the marker are kept: only they can
-    stand in for it. Outcomes play no part in the choice.
-    """
-    bands = locations.str.extract(BAND)[0].dropna()
-    near = bands.index[bands.isin(bands[bands.index.isin(genes)])]
-    values = expression[
-        expression.columns.intersection(near).intersection(pd.Index(cancer_genes)).difference(pd.Index(genes))
-    ]
-    values = (values - values.mean()) / values.std()
-    likeness = np.abs((marker - marker.mean()) @ values.to_numpy())
-    return values.iloc[:, np.argsort(-likeness, kind="stable")[:MOST_NEIGHBOURS]]
 
 
 def _complete(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from kcml_assets.validation.cohort.metagene import Metagene, Searches
 from kcml_assets.validation.cohort.signatures import signature_score
 
 EVERYONE = "all"
+MOST_NEIGHBOURS = 3
+BAND = r"^((?:\d+|X|Y)[pq]\d+)"
 NOT_MEASURED = "none of its genes is measured"
 
 
@@ -28,6 +31,13 @@ class Cohort:
     cancer_genes: Sequence[str] = ()
     # Cytobands, indexed by gene.
     locations: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
+
+    @cached_property
+    def bands(self) -> pd.DataFrame:
+        """For each measured gene, its `band` without the sub-band, and whether it is a `cancer` gene."""
+        genes = self.expression.columns
+        bands = self.locations.reindex(genes).str.extract(BAND)[0]
+        return pd.DataFrame({"band": bands, "cancer": genes.isin(self.cancer_genes)}).dropna()
 
     def groups(self) -> dict[str, np.ndarray]:
         levels = {
@@ -70,6 +80,19 @@ def metagene_marker(cohort: Cohort, genes: Sequence[str], found: Metagene | str)
     selected = [gene for gene, kept in zip(genes, found.selected, strict=True) if kept]
     on = found.searches.on[0]
     return Marker("metagene", selected, on.astype(float), on, found.searches)
+
+
+def cytoband_neighbours(cohort: Cohort, marker: Marker) -> pd.DataFrame:
+    """The z-scored cancer genes on the same bands as the marker's genes: an amplicon lifts them together.
+
+    A cohort's events support few variables, so those most correlated with the marker are kept: only they can
+    stand in for it.
+    """
+    bands, own = cohort.bands["band"], cohort.bands.index.isin(marker.genes)
+    values = cohort.expression[bands.index[bands.isin(bands[own]) & cohort.bands["cancer"] & ~own]]
+    values = ((values - values.mean()) / values.std()).dropna(axis=1)
+    likeness = np.abs((marker.value - marker.value.mean()) @ values.to_numpy())
+    return values.iloc[:, np.argsort(-likeness, kind="stable")[:MOST_NEIGHBOURS]]
 
 
 def _absent(cohort: Cohort, name: str, reason: str) -> Marker:

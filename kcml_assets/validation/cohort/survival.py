@@ -11,7 +11,6 @@ from kcml_assets.validation.cohort.cox import (
     NoFitError,
     adjusted_permutation_p,
     cox_model,
-    cytoband_neighbours,
     design_matrix,
 )
 from kcml_assets.validation.cohort.kaplan_meier import compare_states, survival_curves
@@ -20,6 +19,7 @@ from kcml_assets.validation.cohort.markers import (
     NOT_MEASURED,
     Cohort,
     Marker,
+    cytoband_neighbours,
     metagene_marker,
     signature_marker,
 )
@@ -128,9 +128,7 @@ def _cox_models(cohort: Cohort, marker: Marker, covariates: pd.DataFrame) -> Ite
     if covariates.shape[1]:
         models["covariates"] = covariates.rename(columns={marker.name: f"clinical {marker.name}"})
     if len(cohort.cancer_genes):
-        models["cytoband"] = cytoband_neighbours(
-            cohort.expression, marker.value, marker.genes, cohort.cancer_genes, cohort.locations
-        )
+        models["cytoband"] = cytoband_neighbours(cohort, marker)
     for adjusted_for, adjusters in models.items():
         yield _cox_rows(cohort, marker, adjusted_for, adjusters).assign(adjusted_for=adjusted_for)
 
