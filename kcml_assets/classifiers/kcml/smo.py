@@ -100,7 +100,7 @@ def solve(kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, out: np.nd
         for k in (i, j):
             rising[k] = signs[k] if weights[k] < max(signs[k], f32(0)) else -FAR
             falling[k] = signs[k] if weights[k] > min(signs[k], f32(0)) else FAR
-    return (top - depth) / 2
+    return float(top - depth) / 2
 
 
 @compiled
