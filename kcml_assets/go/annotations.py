@@ -34,12 +34,14 @@ def clean_annotations(
         raise InputError("it has no evidence codes for `terms` to select by. Use a GAF, or drop the setting.")
     left_out = []
     kept = pd.Series(True, index=rows.index)
+    negated = rows["qualifier"].str.contains(r"(?:^|[| ])NOT(?:$|[|_ ])", case=False)
+    unselected = codes.isin(exclude_evidence) | (~codes.isin(evidence) & bool(evidence))
     for reason, column, dropped in [
         ("another organism", "taxon", ~rows["taxon"].isin(["", taxon])),
-        ("a NOT annotation", "qualifier", rows["qualifier"].str.contains(r"(?:^|[| ])NOT(?:$|[|_ ])", case=False)),
-        ("evidence code not selected", "evidence", codes.isin(exclude_evidence) | (~codes.isin(evidence) & bool(evidence))),
+        ("a NOT annotation", "qualifier", negated),
+        ("evidence code not selected", "evidence", unselected),
         ("no term", "symbol", rows["term_id"] == ""),
-    ]:  # fmt: skip
+    ]:
         left_out.append(_counted("annotation", rows.loc[kept & dropped, column], reason))
         kept &= ~dropped
 

@@ -12,7 +12,7 @@ from kcml_assets.go.ontology import Ontology, pairs_matrix
 
 @dataclass(frozen=True)
 class TermSets:
-    terms: pd.DataFrame  # term_id, term_name, aspect, n_genes
+    terms: pd.DataFrame  # term_id, term_name, aspect, n_genes, includes
     genes: pd.DataFrame  # term_id, gene, gene_id
     members: pd.DataFrame  # term_id, member_id, member_name, n_genes, jaccard; a term is its own member too
 
@@ -44,6 +44,11 @@ def term_sets(
     merged = pairs_matrix(group, np.arange(len(group)), (len(leaders), len(group))) @ sets
     merged.sort_indices()
     terms = candidates.iloc[leaders].assign(n_genes=np.diff(merged.indptr)).reset_index(drop=True)
+    followers = candidates["term_name"].groupby(group).agg(list)
+    terms["includes"] = [
+        "; ".join(name for name in names if name != own) or None
+        for names, own in zip(followers, terms["term_name"], strict=True)
+    ]
     rows, columns = merged.nonzero()
     members = candidates.rename(columns={"term_id": "member_id", "term_name": "member_name"})
     return TermSets(

@@ -53,6 +53,9 @@ def _array(frame: pd.DataFrame, column: Column) -> pa.Array:
 
 def long_form(matrix: pd.DataFrame, row: str, column: str, value: str) -> Iterable[pd.DataFrame]:
     """A matrix as frames with one row a cell, a piece at a time. `read_matrix` turns it back."""
+    # With the shorter axis repeating, each block of rows holds few names, and DuckDB stores it in a third the space.
+    if matrix.shape[1] > matrix.shape[0] > 1:
+        matrix, row, column = matrix.T, column, row
     values, width = matrix.to_numpy(), matrix.shape[1]
     step = max(1, CELLS_A_FRAME // max(1, width))
     for start in range(0, len(matrix), step):
@@ -70,12 +73,17 @@ def long_form(matrix: pd.DataFrame, row: str, column: str, value: str) -> Iterab
 
 def read_matrix(path: Path, row: str, column: str, value: str) -> pd.DataFrame:
     """The matrix that `long_form` was given."""
-    file = pq.ParquetFile(path, read_dictionary=[row])
+    file = pq.ParquetFile(path)
     if not file.metadata.num_rows:
         return pd.DataFrame(dtype=np.float32)
-    rows = pd.Index([name for chunk in file.read([row])[row].chunks for name in chunk.dictionary.to_pylist()])
-    rows = rows.drop_duplicates()
-    width = file.metadata.num_rows // len(rows)
-    columns = next(file.iter_batches(width, columns=[column]))[column].to_pylist()
-    values = file.read([value])[value].to_numpy().reshape(len(rows), width)
-    return pd.DataFrame(np.require(values, requirements="W"), rows, columns, copy=False)
+    first_two = next(file.iter_batches(2, columns=[column]))[column].to_pylist()
+    outer, inner = (column, row) if first_two[0] == first_two[-1] else (row, column)
+    chunks = pq.ParquetFile(path, read_dictionary=[outer]).read([outer])[outer].chunks
+    slow = pd.Index([name for chunk in chunks for name in chunk.dictionary.take(chunk.indices.unique()).to_pylist()])
+    slow = slow.drop_duplicates()
+    width = file.metadata.num_rows // len(slow)
+    fast = pd.Index(next(file.iter_batches(width, columns=[inner]))[inner].to_pylist())
+    values = file.read([value])[value].to_numpy().reshape(len(slow), width)
+    if outer == column:
+        values, slow, fast = values.T, fast, slow
+    return pd.DataFrame(np.require(values, requirements="CW"), slow, fast, copy=False)
