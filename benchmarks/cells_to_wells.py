@@ -2,14 +2,19 @@
 
 import multiprocessing
 import re
+import sqlite3
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from benchmarks.harness import timed, write_page
@@ -17,10 +22,14 @@ from kcml_assets.compute import Compute
 from kcml_assets.profiles.cells_to_wells import find_cells, summarise_plates
 from kcml_assets.profiles.statistic_names import STATISTICS
 from kcml_assets.profiles.well_statistics import QUANTILES
+from kcml_assets.readers.cell_exports import find_exports
+from kcml_assets.readers.cellprofiler import convert_export
 from kcml_assets.readers.plate_keys import PlateKeys
 
 CELLS, FEATURES, CONTROLS = 6000, 168, 8
-PEER_WELLS, SCIPY_WELLS = 96, 3
+PEER_WELLS, SCIPY_WELLS, TEXT_WELLS = 96, 3, 16
+KEYS = PlateKeys(plate_from="file")
+CLOCK = time.process_time
 PAPER_CELLS = 110e6
 NAMES = [f"Cells_Feature_{number}" for number in range(FEATURES)]
 WELLS = [f"{row}{column:02d}" for row in "ABCDEFGHIJKLMNOP" for column in range(1, 25)]
@@ -43,7 +52,7 @@ def write_plate(path: Path, n_wells: int) -> None:
 def ours(paths: list[Path], statistics: tuple[str, ...], workers: int = 1) -> pd.DataFrame:
     """The last plate's wells."""
     compute = Compute(workers=workers)
-    cells = find_cells({path: path for path in paths}, PlateKeys(plate_from="file"), compute)
+    cells = find_cells({path: path for path in paths}, KEYS, compute)
     controls = pd.MultiIndex.from_product([list(cells.files), WELLS[:CONTROLS]])
     for profiles in summarise_plates(cells, controls, statistics, compute):
         last = profiles
@@ -80,22 +89,54 @@ def with_pycytominer(path: Path, operations: tuple[str, ...]) -> list[pd.DataFra
 def beside_peers(path: Path) -> pd.DataFrame:
     import pycytominer  # noqa: F401 (its import is not part of its time)
 
-    clock = time.process_time
     ours([path], STATISTICS)  # Compiles the kernels.
-    everything, profiles = timed(lambda: ours([path], STATISTICS), clock)
-    reading, cells = timed(lambda: pd.read_parquet(path, columns=NAMES).to_numpy(), clock)
+    everything, profiles = timed(lambda: ours([path], STATISTICS), CLOCK)
+    reading, cells = timed(lambda: pd.read_parquet(path, columns=NAMES).to_numpy(), CLOCK)
     wells, controls = range(CONTROLS, CONTROLS + SCIPY_WELLS), cells[: CONTROLS * CELLS]
-    loop, expected = timed(lambda: [scipy_well(cells[w * CELLS :][:CELLS], controls) for w in wells], clock)
+    loop, expected = timed(lambda: [scipy_well(cells[w * CELLS :][:CELLS], controls) for w in wells], CLOCK)
     np.testing.assert_allclose(profiles.iloc[wells, :-1], expected, rtol=1e-6, atol=1e-6)
     rows = [("all 14", "SciPy loop", everything, reading + loop / SCIPY_WELLS * PEER_WELLS)]
     for statistics in [("mean",), ("mean", "median")]:
-        seconds, profiles = timed(lambda: ours([path], statistics), clock)  # noqa: B023
-        peer, expected = timed(lambda: with_pycytominer(path, statistics), clock)  # noqa: B023
+        seconds, profiles = timed(lambda: ours([path], statistics), CLOCK)  # noqa: B023
+        peer, expected = timed(lambda: with_pycytominer(path, statistics), CLOCK)  # noqa: B023
         np.testing.assert_allclose(profiles.filter(like="__mean"), expected[0][NAMES], atol=1e-5)
         rows.append((" and ".join(statistics), "pycytominer", seconds, peer))
     rows.append(("all 14", "pycytominer, mean and median only", everything, peer))
     table = pd.DataFrame(rows, columns=["Our statistics", "Peer", "Ours, s", "Peer, s"])
     return table.assign(**{"Times as fast": table["Peer, s"] / table["Ours, s"]})
+
+
+def from_other_formats(path: Path) -> pd.DataFrame:
+    """CSV and SQLite are first converted to Parquet, and that is counted."""
+    from pycytominer import aggregate
+
+    cells = pq.ParquetFile(path).read_row_group(0).slice(0, TEXT_WELLS * CELLS)
+    arrow_csv.write_csv(cells, text := path.with_name("plate.csv"))
+    with closing(sqlite3.connect(stored := path.with_name("plate.sqlite"))) as database:
+        cells.to_pandas().to_sql("Per_Object", database, index=False)
+
+        def theirs(read: Callable[[], pd.DataFrame]) -> list[pd.DataFrame]:
+            frame = read()
+            return [aggregate(frame, ["Metadata_Well"], NAMES, operation=name) for name in ("mean", "median")]
+
+        def converted(file: Path) -> pd.DataFrame:
+            convert_export(find_exports([file])[0], KEYS, target := file.with_suffix(".parquet"))
+            return ours([target], ("mean", "median"))
+
+        readers = {
+            text: partial(pd.read_csv, text),
+            stored: partial(pd.read_sql, "SELECT * FROM Per_Object", database),
+        }
+        rows = [
+            (
+                file.suffix[1:],
+                timed(partial(converted, file), CLOCK)[0],
+                timed(partial(theirs, read), CLOCK)[0],
+            )
+            for file, read in readers.items()
+        ]
+    table = pd.DataFrame(rows, columns=["Format", "Ours, s", "pandas and pycytominer, s"])
+    return table.assign(**{"Times as fast": table.iloc[:, 2] / table["Ours, s"]})
 
 
 def measure(paths: list[Path]) -> tuple[float, float, float]:
@@ -122,7 +163,7 @@ def at_scale(plate: Path) -> pd.DataFrame:
 def main() -> None:
     with TemporaryDirectory() as folder:
         write_plate(small := Path(folder) / "small.parquet", PEER_WELLS)
-        peers = beside_peers(small)
+        peers, formats = beside_peers(small), from_other_formats(small)
         write_plate(full := Path(folder) / "full.parquet", len(WELLS))
         scale = at_scale(full)
     minutes = scale["CPU, s"].iloc[-1] / scale["Cells"].iloc[-1] * PAPER_CELLS / 60
@@ -135,6 +176,8 @@ def main() -> None:
         f"One plate of {PEER_WELLS} wells, on one thread, in CPU seconds. The SciPy loop is timed on "
         f"{SCIPY_WELLS} wells and scaled to the plate. The run fails unless the results agree.",
         peers,
+        f"Mean and median of {TEXT_WELLS} wells from other formats, with our conversion to Parquet counted:",
+        formats,
         "## From 1 to 10 plates",
         f"Plates of {len(WELLS)} wells, all 14 statistics, two threads, a fresh process each. A thread takes a "
         "plate, so one plate uses one. The plates are one file under ten names, read from the page cache; "

@@ -7,7 +7,7 @@ import yaml
 
 from kcml_assets.demo.follow_up import write_follow_up
 from kcml_assets.demo.functions import simulate_world, write_screens, write_snapshots
-from kcml_assets.demo.plates import write_cells
+from kcml_assets.demo.plates import write_cells, write_images
 from kcml_assets.demo.variants import write_variants
 from kcml_assets.errors import InputError
 
@@ -31,6 +31,7 @@ def write_demo(folder: Path) -> Path:
         write_cells,
         write_follow_up,
         write_variants,
+        write_images,
     ):
         write(folder, world, settings)
     file.write_text(HEADER + yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")

@@ -96,9 +96,6 @@ def write_untrained_weights(path: Path) -> None:
     import timm
     import torch
 
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        # One batch sets the normalisation layers; without it the signal dies out before the last layer.
-        network = timm.create_model("efficientnet_b0", bn_momentum=1.0).train()
-        network(torch.randn(4, 3, 96, 96))
-    torch.save(network.state_dict(), path)
+        torch.save(timm.create_model("efficientnet_b0").state_dict(), path)

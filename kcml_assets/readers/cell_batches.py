@@ -1,7 +1,12 @@
 """Bulk tables of single cells as streams of typed Arrow batches, and those streams as Parquet."""
 
+import csv
+import io
+import re
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +21,21 @@ from kcml_assets.readers.tables import RawTable, read_head, read_table
 BATCH_VALUES = 2**21
 GROUP_BYTES = 2**27
 WHOLE_FILE_BYTES = 2**24
+PLAIN_ROWS, PLAIN_BYTES = 20, 2**22
+# Loose on purpose: a column that starts like numbers and is not goes to the careful reader.
+PLAIN_NUMBER = re.compile(r"\s*([-+.\d].*|nan|inf|#?n/?a|null|)", re.IGNORECASE)
 
 # Whether a column, by its name, must stay text although it may look like numbers.
 IsText = Callable[[str], bool]
 
 
-def text_batches(path: Path, is_text: IsText) -> Iterator[pa.Table]:
-    """A CSV or other user table. Its first rows decide which columns are numbers."""
-    numeric: list[str] | None = None
-    for table in _raw_batches(path):
-        if numeric is None:
-            numeric = [name for name in table.columns if not is_text(name) and table.is_numeric(name)]
-        numbers = dict(zip(numeric, table.numbers(numeric).T, strict=True))
-        yield pa.table({name: numbers.get(name, table.cells[name]) for name in table.columns})
+def convert_table(path: Path, is_text: IsText, target: Path) -> None:
+    """A CSV or any other user table as Parquet. Its first rows decide which columns are numbers."""
+    try:
+        write_batches(_plain_csv_batches(path, is_text), target)
+    except (ValueError, OSError, EOFError, csv.Error, zlib.error):
+        # Four times as slow, but it reads every layout, and names the line of a real fault.
+        write_batches(_any_table_batches(path, is_text), target)
 
 
 def sqlite_batches(
@@ -36,19 +43,25 @@ def sqlite_batches(
 ) -> Iterator[pa.Table]:
     """One table of a database. A column is numbers unless it is declared as text."""
     declared = database.execute("SELECT name, upper(type) FROM pragma_table_info(?)", [name]).fetchall()
-    text = {column for column, kind in declared if is_text(column) or "TEXT" in kind or "CHAR" in kind}
-    columns = [column for column, kind in declared if "BLOB" not in kind]
-    cursor = database.execute(f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(name)}")
-    done = 0
-    while rows := cursor.fetchmany(max(1, BATCH_VALUES // len(columns))):
-        lines = np.arange(len(rows)) + done + 1
-        yield pa.table(
-            {
-                column: _sqlite_column(path, column, values, column not in text, lines)
-                for column, values in zip(columns, zip(*rows, strict=True), strict=True)
-            }
-        )
-        done += len(rows)
+    kinds = {column: kind for column, kind in declared if "BLOB" not in kind}
+    text = [column for column, kind in kinds.items() if is_text(column) or "TEXT" in kind or "CHAR" in kind]
+    numeric = [column for column in kinds if column not in text]
+    selected = [*map(_quoted, numeric), *(f"CAST({_quoted(column)} AS TEXT)" for column in text)]
+    rows = enumerate(database.execute(f"SELECT {', '.join(selected)} FROM {_quoted(name)}"), start=1)
+    width, size = len(numeric), max(1, BATCH_VALUES // len(kinds))
+    while True:
+        values, labels = np.empty((size, width)), []
+        for out, (line, row) in zip(values, rows, strict=False):
+            try:
+                out[:] = row[:width]
+            except ValueError:  # SQLite lets any column hold text.
+                cells = pa.table([[str(value)] for value in row[:width]], names=numeric)
+                out[:] = RawTable(path, cells, np.array([line])).numbers(numeric)
+            labels.append(row[width:])
+        if not labels:
+            return
+        words = [pa.array(column, pa.string()) for column in zip(*labels, strict=True)]
+        yield pa.table([*values[: len(labels)].T.copy(), *words], names=[*numeric, *text])
 
 
 def write_batches(batches: Iterable[pa.Table], path: Path) -> int:
@@ -84,6 +97,39 @@ def group_starts(file: pq.ParquetFile) -> np.ndarray:
     return np.cumsum([0, *(file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))])
 
 
+def _plain_csv_batches(path: Path, is_text: IsText) -> Iterator[pa.Table]:
+    """A CSV file as programs write it: commas, one header line, bare numbers. Anything else is a ValueError."""
+    with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig", newline="") as stream:
+        names, *rows = islice(csv.reader(stream), PLAIN_ROWS)
+    if (
+        extension(path) != ".csv"
+        or not rows
+        or len({name.strip() for name in names} - {""}) < max(3, len(names))
+    ):
+        raise ValueError
+    types = {
+        name: pa.float64() if not is_text(name) and any(map(PLAIN_NUMBER.fullmatch, cells)) else pa.string()
+        for name, cells in zip(map(str.strip, names), zip(*rows, strict=True), strict=True)
+    }
+    for batch in arrow_csv.open_csv(
+        path,
+        arrow_csv.ReadOptions(
+            column_names=list(types), skip_rows=1, block_size=PLAIN_BYTES, use_threads=False
+        ),
+        convert_options=arrow_csv.ConvertOptions(column_types=types),
+    ):
+        yield pa.table(batch)
+
+
+def _any_table_batches(path: Path, is_text: IsText) -> Iterator[pa.Table]:
+    numeric: list[str] | None = None
+    for table in _raw_batches(path):
+        if numeric is None:
+            numeric = [name for name in table.columns if not is_text(name) and table.is_numeric(name)]
+        numbers = dict(zip(numeric, table.numbers(numeric).T, strict=True))
+        yield pa.table({name: numbers.get(name, table.cells[name]) for name in table.columns})
+
+
 def _raw_batches(path: Path) -> Iterator[RawTable]:
     if path.stat().st_size <= WHOLE_FILE_BYTES or extension(path) not in (".csv", ".tsv", ".txt"):
         yield read_table(path)
@@ -103,16 +149,6 @@ def _raw_batches(path: Path) -> Iterator[RawTable]:
             line += batch.num_rows
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}, after line {line}: {str(error)[:200]}. Export or copy it again.") from None
-
-
-def _sqlite_column(path: Path, name: str, values: tuple, numeric: bool, lines: np.ndarray) -> pa.Array:
-    if numeric:
-        try:
-            return pa.array(values, pa.float64())
-        except (pa.ArrowInvalid, pa.ArrowTypeError):
-            pass  # SQLite lets any column hold text, and CellProfiler writes "nan" as text.
-    text = pa.array([None if value is None else str(value) for value in values], pa.string())
-    return pa.array(RawTable(path, pa.table({name: text}), lines).numbers([name])[:, 0]) if numeric else text
 
 
 def _regrouped(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

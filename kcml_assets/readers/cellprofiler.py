@@ -21,16 +21,17 @@ import pyarrow.parquet as pq
 from kcml_assets.errors import InputError
 from kcml_assets.readers.cell_batches import (
     IsText,
+    convert_table,
     group_starts,
     sqlite_batches,
     take_rows,
-    text_batches,
     write_batches,
 )
 from kcml_assets.readers.cell_exports import COMPARTMENTS, Export
 from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, bare
 
 IMAGE_KEYS = ("TableNumber", "ImageNumber")
+TEXT_COLUMNS = re.compile(r"TableNumber|(Image_)?(FileName|PathName|URL|MD5Digest)_")
 HOUSEKEEPING = re.compile(r".*(experiment|relationship|sqlite_).*", re.IGNORECASE)
 
 
@@ -39,7 +40,11 @@ def convert_export(export: Export, keys: PlateKeys, target: Path) -> list[LeftOu
     named = keys.text_columns()
 
     def is_text(column: str) -> bool:
-        return "metadata_" in column.casefold() or column == "TableNumber" or bare(column) in named
+        return (
+            "metadata_" in column.casefold()
+            or TEXT_COLUMNS.match(column) is not None
+            or bare(column) in named
+        )
 
     with TemporaryDirectory(dir=target.parent) as temporary:
         stage = _stage_database if export.is_database else _stage_files
@@ -69,7 +74,7 @@ def convert_export(export: Export, keys: PlateKeys, target: Path) -> list[LeftOu
 def _stage_files(export: Export, is_text: IsText, folder: Path) -> tuple[dict[str, Path], list[str]]:
     tables = {name: folder / f"{name}.parquet" for name in export.tables}
     for name, path in export.tables.items():
-        write_batches(text_batches(path, is_text), tables[name])
+        convert_table(path, is_text, tables[name])
     return tables, [path.name for path in export.unused]
 
 
@@ -134,7 +139,9 @@ def _image_labels(source: Path, image: Path, rows: pd.DataFrame, is_text: IsText
     """Each cell's image's metadata. A cell whose image is not listed has none, and is counted later."""
     columns = pq.read_schema(image).names
     on = [key for key in IMAGE_KEYS if key in rows and key in columns]
-    images = pq.read_table(image, columns=[c for c in columns if is_text(c) or c in on])
+    images = pq.read_table(
+        image, columns=[c for c in columns if c in on or (is_text(c) and not TEXT_COLUMNS.match(c))]
+    )
     index = images.select(on).to_pandas().assign(row=np.arange(images.num_rows))
     if not on or index.duplicated(on).any():
         raise InputError(f"{source}: the Image table needs one row for each ImageNumber. Check the export.")

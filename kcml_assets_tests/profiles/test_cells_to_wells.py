@@ -73,6 +73,13 @@ def as_european_csv(cells, folder):
     return [folder / "all.csv.gz"]
 
 
+def under_a_title(cells, folder):
+    (folder / "all.csv").write_text(
+        "Screen of May,,,,,,\r\n" + cells.to_csv(index=False, lineterminator="\r\n")
+    )
+    return [folder / "all.csv"]
+
+
 def cellprofiler_tables(cells):
     """Nuclei are numbered and ordered differently from their cells."""
     ids = cells[["ImageNumber", "ObjectNumber"]]
@@ -99,7 +106,7 @@ def as_cytominer_database(cells, folder):
 
 
 @pytest.mark.parametrize(
-    "write", [shuffled_over_files, as_european_csv, as_cellprofiler_csv, as_cytominer_database]
+    "write", [shuffled_over_files, as_european_csv, under_a_title, as_cellprofiler_csv, as_cytominer_database]
 )
 def test_every_format_and_order_gives_the_same_wells(cells, tmp_path, monkeypatch, write):
     expected = profiles(find(as_parquet(cells, tmp_path), tmp_path))
@@ -180,6 +187,11 @@ def test_faults_name_their_place(cells, tmp_path):
     text.to_csv(tmp_path / "text.csv", index=False)
     with pytest.raises(InputError, match=r"text\.csv, line 6, column 'Cells_Area': 'large'"):
         find([tmp_path / "text.csv"], tmp_path)
+    database = sqlite3.connect(tmp_path / "text.sqlite")
+    text.to_sql("Per_Object", database, index=False, dtype={"Cells_Area": "REAL"})
+    database.close()
+    with pytest.raises(InputError, match=r"text\.sqlite, line 5, column 'Cells_Area': 'large'"):
+        find([tmp_path / "text.sqlite"], tmp_path)
     cells.loc[0, "Metadata_Gene"] = "TP53"
     with pytest.raises(InputError, match="well A01 of plate 00123 holds cells of both"):
         find(as_parquet(cells, tmp_path), tmp_path)

@@ -116,7 +116,7 @@ def test_an_experiment_of_images_gives_well_means_and_single_cells(tmp_path):
     assert built.table("wells", "wells").query("not measured")["well"].tolist() == ["B02"]
     assert seen["values"].shape == (23, 1280)
     assert seen["wells"]["cell_count"].eq(2).all()
-    np.testing.assert_allclose(seen["values"].iloc[0], seen["cells"].mean(), rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(seen["values"].iloc[0], seen["cells"].mean(), rtol=1e-5, atol=1e-10)
 
 
 @pytest.mark.parametrize(
