@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Collection
+from contextlib import ExitStack
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -46,13 +47,14 @@ def refresh(
         log.info("Waiting for another run of this study to finish.")
         lock.acquire()
     try:
-        return _refresh(study, all_snapshots, leave, instance)
+        with ExitStack() as resources:
+            return _refresh(study, all_snapshots, leave, instance, resources)
     finally:
         lock.release()
 
 
 def _refresh(
-    study: Study, strict: bool, leave: Collection[str], instance: DagsterInstance | None
+    study: Study, strict: bool, leave: Collection[str], instance: DagsterInstance | None, resources: ExitStack
 ) -> list[str]:
     check_format(study)
     models = sql_models(study.folder)
@@ -63,9 +65,9 @@ def _refresh(
     @cache
     def runner() -> Runner:
         # Dagster takes seconds to import, which a study that is up to date is spared.
-        from kcml_assets.defs.runs import Runner
+        from kcml_assets.defs.runs import runner_for
 
-        return Runner(study, plan.steps, instance)
+        return resources.enter_context(runner_for(study, plan.steps, instance))
 
     faults = _misplaced_snapshots(study)
     failed = {slot_name(step.name, name) for step in plan.steps if step.reads_snapshot for name in leave}

@@ -1,10 +1,13 @@
 """Launching Dagster runs in this process, for `refresh`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from kcml_assets.defs.assets import SNAPSHOTS, asset_key
+from kcml_assets.defs.instance import open_instance
 from kcml_assets.pipeline.step import Step
 from kcml_assets.study import Study
 
@@ -13,14 +16,27 @@ TAG = "kcml/refresh"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
+@contextmanager
+def runner_for(
+    study: Study, steps: Sequence[Step], instance: dg.DagsterInstance | None
+) -> Iterator["Runner"]:
+    """On the caller's instance, or else on the study's own."""
+    try:
+        with nullcontext(instance) if instance else open_instance(study) as opened:
+            yield Runner(study, steps, opened)
+    except OperationalError as error:
+        raise OSError(
+            f"Dagster's records in {study.private} cannot be written: {error.orig}. Is there space?"
+        ) from None
+
+
 class Runner:
     """Must be made and used under the study's lock."""
 
-    def __init__(self, study: Study, steps: Sequence[Step], instance: dg.DagsterInstance | None) -> None:
+    def __init__(self, study: Study, steps: Sequence[Step], instance: dg.DagsterInstance) -> None:
         from kcml_assets.definitions import build_definitions
-        from kcml_assets.defs.instance import open_instance
 
-        self.instance = instance or open_instance(study)
+        self.instance = instance
         self.definitions = build_definitions(study, steps)
         self.job = self.definitions.resolve_implicit_global_asset_job_def()
         sync_partitions(self.instance, study.snapshots())
