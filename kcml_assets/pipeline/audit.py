@@ -52,11 +52,10 @@ def measured_findings(checks: Sequence[Check], measures: Mapping[Check, Measure]
 
 def judge(findings: Sequence[Finding]) -> list[CheckResult]:
     """Run the findings as one suite. A figure of None passes, as its check does not apply; NaN fails."""
-    measured = {str(n): f for n, f in enumerate(findings) if f.measure.value is not None}
-    passed = _validate(measured) if measured else {}
+    failed = _out_of_bounds(findings)
     results = []
-    for n, finding in enumerate(findings):
-        check, measure, ok = finding.check, finding.measure, passed.get(str(n), True)
+    for row, finding in enumerate(findings):
+        check, measure, ok = finding.check, finding.measure, row not in failed
         observed = None if measure.value is None or pd.isna(measure.value) else float(measure.value)
         detail = measure.detail or f"{check.meaning} (measured: {observed})"
         shown = "" if ok else detail
@@ -96,17 +95,27 @@ def _repeats(db: duckdb.DuckDBPyConnection, source: str, key: str) -> int:
     return int(db.sql(f"SELECT count(*) - count(DISTINCT row({key})) FROM {source}").fetchall()[0][0])
 
 
-def _validate(findings: Mapping[str, Finding]) -> dict[str, bool]:
+def _out_of_bounds(findings: Sequence[Finding]) -> set[int]:
+    """The findings that fail. Those with the same bounds share an expectation, as each costs milliseconds."""
     gx, batches = _great_expectations()
+    figures: dict[tuple[float | None, float | None], dict[int, float]] = {}
+    for row, finding in enumerate(findings):
+        if finding.measure.value is not None:
+            figures.setdefault((finding.check.at_least, finding.check.at_most), {})[row] = (
+                finding.measure.value
+            )
+    if not figures:
+        return set()
     expectations = [
-        gx.expectations.ExpectColumnMaxToBeBetween(
-            column=name, min_value=f.check.at_least, max_value=f.check.at_most
-        )
-        for name, f in findings.items()
+        gx.expectations.ExpectColumnValuesToBeBetween(column=str(column), min_value=low, max_value=high)
+        for column, (low, high) in enumerate(figures)
     ]
-    figures = pd.DataFrame({name: [finding.measure.value] for name, finding in findings.items()}, dtype=float)
-    outcome = batches.get_batch({"dataframe": figures}).validate(gx.ExpectationSuite("audit", expectations))
-    return {result.expectation_config.kwargs["column"]: bool(result.success) for result in outcome.results}
+    frame = pd.DataFrame({str(column): rows for column, rows in enumerate(figures.values())}, dtype=float)
+    outcome = batches.get_batch({"dataframe": frame}).validate(
+        gx.ExpectationSuite("audit", expectations), result_format="COMPLETE"
+    )
+    failed = {row for result in outcome.results for row in result.result["unexpected_index_list"]}
+    return failed | {row for rows in figures.values() for row, value in rows.items() if pd.isna(value)}
 
 
 @cache

@@ -79,7 +79,9 @@ def read_matrix(path: Path, row: str, column: str, value: str) -> pd.DataFrame:
     first_two = next(file.iter_batches(2, columns=[column]))[column].to_pylist()
     outer, inner = (column, row) if first_two[0] == first_two[-1] else (row, column)
     chunks = pq.ParquetFile(path, read_dictionary=[outer]).read([outer])[outer].chunks
-    slow = pd.Index([name for chunk in chunks for name in chunk.dictionary.take(chunk.indices.unique()).to_pylist()])
+    slow = pd.Index(
+        [name for chunk in chunks for name in chunk.dictionary.take(chunk.indices.unique()).to_pylist()]
+    )
     slow = slow.drop_duplicates()
     width = file.metadata.num_rows // len(slow)
     fast = pd.Index(next(file.iter_batches(width, columns=[inner]))[inner].to_pylist())

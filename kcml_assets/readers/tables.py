@@ -53,7 +53,7 @@ def _read(path: Path, header: bool, first: int | None) -> RawTable:
 
 def _parquet(path: Path, first: int | None) -> RawTable:
     try:
-        file = pq.ParquetFile(path)
+        file = pq.ParquetFile(path, pre_buffer=False)
         cells = (
             pa.Table.from_batches(islice(file.iter_batches(HEAD_ROWS), 1), file.schema_arrow)
             if first

@@ -138,7 +138,7 @@ def _clean(name: str, screen: Screen, source: Source, subset: Sequence[str], con
     n_genes = rows["gene"].nunique()
     measures = {
         MOSTLY_MAPPED: mapped if n_genes >= 3 or screen.profiles else Measure(None),
-        WELL_MAPPED: mapped,
+        WELL_MAPPED: mapped if len(named) else Measure(None),
         ENOUGH_GENES: Measure(
             n_genes, f"screen {name} has {n_genes} genes, too few to compare, so it has no profiles."
         ),
