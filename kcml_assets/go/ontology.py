@@ -27,7 +27,7 @@ class Ontology:
     def current_ids(self, term_ids: pd.Series) -> pd.Series:
         """Merged and replaced terms become their successors; the rest stay as they are."""
         successors = self.retired.dropna().set_index("term_id")["replaced_by"]
-        return term_ids.map(successors).fillna(term_ids).astype("str")
+        return term_ids.map(successors).astype("str").fillna(term_ids)
 
     def positions(self, term_ids: pd.Series) -> np.ndarray:
         """Each id's row in `terms`, by its successor if it has one; -1 if it is unknown or retired for good."""

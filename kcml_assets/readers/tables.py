@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -74,7 +75,7 @@ def _sheet_as_text(path: Path) -> str:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(str(path))
+        book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again as xlsx.") from None
@@ -131,10 +132,15 @@ def _layout(path: Path, head: list[str]) -> tuple[str, list[list[str]], int]:
 
 
 def _first_row(path: Path, rows: list[list[str]], width: int) -> int:
-    """Titles and notes above a table fill fewer cells than its header does."""
+    """Titles and notes above a table fill fewer cells than its header does, and have no numbers below them."""
     fullest = max((_filled(row) for row in rows if len(row) == width), default=0)
     for number, row in enumerate(rows):
         if row and row[0].startswith(("# ", "sep=")):
+            continue
+        below = next((later for later in rows[number + 1 :] if _filled(later)), [])
+        if _filled(row) < _filled(below) and not any(
+            re.fullmatch(r"[\d\s.,+-]+(e.?\d+)?", cell) for cell in below
+        ):
             continue
         unnamed_first = fullest > 2 and _filled(row) == width - 1
         if unnamed_first or (len(row) == width and 2 * _filled(row) > fullest):

@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     StringConstraints,
     ValidationInfo,
+    model_validator,
 )
 
 
@@ -20,6 +21,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_default(cls, given: Any) -> Any:
+        """A key with nothing after it has its default."""
+        if isinstance(given, dict):
+            return {
+                key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+            }
+        return {} if given is None else given
 
 
 def study_path(path: Path, info: ValidationInfo) -> Path:

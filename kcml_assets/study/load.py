@@ -38,10 +38,9 @@ class _Loader(yaml.BaseLoader):
         if len(mapping) < len(keys):
             key = next(key for key, _ in reversed(node.value) if keys.count(key.value) > 1)
             raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-        # A key with nothing after it has its default; `<<` takes the keys of an anchored mapping.
+        # `<<` takes the keys of an anchored mapping.
         merged = mapping.pop("<<", None)
-        given = {key: value for key, value in mapping.items() if value is not None}
-        return {**merged, **given} if isinstance(merged, dict) else given
+        return {**merged, **mapping} if isinstance(merged, dict) else mapping
 
 
 def load_study(folder: Path, may_be_absent: Collection[str] = ()) -> Study:
