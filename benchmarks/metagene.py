@@ -8,7 +8,8 @@ from scipy.stats import kstest
 from statsmodels.duration.survfunc import survdiff
 
 from benchmarks.harness import timed, write_page
-from kcml_assets.validation.cohort.logrank import outcome_of
+from kcml_assets.validation.cohort.cox import adjusted_permutation_p
+from kcml_assets.validation.cohort.logrank import chi_squares, outcome_of
 from kcml_assets.validation.cohort.metagene import (
     LEAVE_ONE_OUT_SHARE,
     SIGNIFICANT,
@@ -76,6 +77,24 @@ def calibration() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def confounded_p(seed: int, patients: int = PATIENTS, genes: int = GENES) -> dict[str, float]:
+    """A metagene's p-values where the stage sets both the hazard and four genes, and no gene adds to it."""
+    random = np.random.default_rng(seed)
+    stage, expression = random.integers(1, 5, patients), random.normal(size=(patients, genes))
+    expression[:, :4] += stage[:, None]
+    death, lost = random.exponential(8000 * np.exp(-0.9 * stage)), random.exponential(250, patients)
+    days, event, late = np.minimum(death, lost), death <= lost, stage == 4
+    found = find_metagene(expression_states(expression), outcome_of(days, event), PERMUTATIONS, seed)
+    in_stratum = chi_squares(found.searches.on.compress(late, axis=1), outcome_of(days[late], event[late]))
+    return {
+        "Alone": found.p_value,
+        "Adjusted for stage": adjusted_permutation_p(
+            days, event, pd.DataFrame({"stage": stage}), found.searches
+        ),
+        "Within stage 4": found.searches.p_value(in_stratum, event[late].sum() / event.sum()),
+    }
+
+
 def power() -> pd.DataFrame:
     rows = []
     for planted, ratio in ((3, 2.5), (3, 4), (6, 4)):
@@ -116,6 +135,9 @@ def main() -> None:
         "## On noise",
         f"{NOISE_COHORTS} cohorts in which no gene matters, {PERMUTATIONS} permutations each.",
         calibration(),
+        "## When the stage explains it",
+        "The stage raises the hazard and four of the genes. The share of 150 cohorts with `p_value` <= 0.05:",
+        (pd.DataFrame(map(confounded_p, range(150))) <= 0.05).mean().to_frame().T,
         "## With a planted metagene",
         f"Means over {PLANTED_COHORTS} cohorts a row.",
         power(),

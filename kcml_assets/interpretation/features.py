@@ -33,11 +33,11 @@ def phenotypes(members: np.ndarray, profiles: np.ndarray) -> np.ndarray:
     NaN marks a gene that a feature's screen lacks. A feature that either side lacks entirely gives 0.
     """
     measured = np.isfinite(profiles)
-    values, weights = np.where(measured, profiles, 0).astype(np.float32), members.astype(np.float32)
+    values, weights = np.where(measured, profiles, np.float64(0)), members.astype(float)
     sums = weights @ values
-    counts = weights.sum(axis=1, keepdims=True) if measured.all() else weights @ measured.astype(np.float32)
+    counts = weights.sum(axis=1, keepdims=True) if measured.all() else weights @ measured.astype(float)
     others = measured.sum(axis=0) - counts
-    difference = sums / counts.clip(1) - (values.sum(axis=0, dtype=np.float64) - sums) / others.clip(1)
+    difference = sums / counts.clip(1) - (values.sum(axis=0) - sums) / others.clip(1)
     # BLAS sums in an order that depends on its threads; rounding keeps that out of the tables.
     return np.where((counts > 0) & (others > 0), difference, 0).round(4)
 

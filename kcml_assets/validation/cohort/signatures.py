@@ -11,10 +11,14 @@ from kcml_assets.validation.cohort.multiplicity import q_values
 GeneSets = Mapping[str, Sequence[str]]
 
 
+def z_scores(values: np.ndarray) -> np.ndarray:
+    """Of each column. One that is constant, as a gene can be in part of a cohort, becomes zeros."""
+    return (values - values.mean(axis=0)) / values.std(axis=0, ddof=1).clip(1e-6)
+
+
 def signature_score(expression: pd.DataFrame, genes: Sequence[str]) -> np.ndarray:
     """The mean of the genes' z-scores, so that each gene counts the same."""
-    values = expression[list(genes)].to_numpy()
-    return ((values - values.mean(axis=0)) / values.std(axis=0, ddof=1).clip(1e-12)).mean(axis=1)
+    return z_scores(expression[list(genes)].to_numpy()).mean(axis=1)
 
 
 def signature_correlations(expression: pd.DataFrame, sets: GeneSets, references: GeneSets) -> pd.DataFrame:

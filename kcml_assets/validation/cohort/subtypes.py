@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
-from scipy.spatial.distance import cdist
 from scipy.stats import kruskal
 
 from kcml_assets.compute import Compute
 from kcml_assets.validation.cohort.multiplicity import draws_for, q_values
-from kcml_assets.validation.cohort.signatures import GeneSets, signature_score
+from kcml_assets.validation.cohort.signatures import GeneSets, signature_score, z_scores
 
 ALL_GENES = "all genes"
 MIN_GENES = 2
@@ -35,13 +35,26 @@ def two_components(values: np.ndarray) -> np.ndarray:
 
 def silhouette(points: np.ndarray, groups: np.ndarray) -> float:
     """The mean silhouette, for groups numbered from 0. scikit-learn's spends longer on checks than this on sums."""
-    members, own = np.eye(groups.max() + 1)[groups], (np.arange(len(groups)), groups)
-    sizes, sums = members.sum(axis=0), cdist(points, points) @ members
+    sizes, own = np.bincount(groups), (np.arange(len(groups)), groups)
+    sums = _distance_sums(np.ascontiguousarray(points), groups, len(sizes))
     within, means = sums[own] / (sizes[groups] - 1).clip(1), sums / sizes
     means[own] = np.inf
     nearest = means.min(axis=1)
     widths = (nearest - within) / np.maximum(nearest, within).clip(1e-300)
     return float(np.where(sizes[groups] > 1, widths, 0).mean())
+
+
+@numba.njit(nogil=True, cache=True)
+def _distance_sums(points: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """Patients x groups, without the matrix of all distances."""
+    sums = np.zeros((len(points), n_groups))
+    for one in range(len(points)):
+        for other in range(one):
+            across, up = points[one, 0] - points[other, 0], points[one, 1] - points[other, 1]
+            distance = np.sqrt(across * across + up * up)
+            sums[one, groups[other]] += distance
+            sums[other, groups[one]] += distance
+    return sums
 
 
 def subtype_tests(
@@ -50,16 +63,14 @@ def subtype_tests(
     """Test each set among the patients that have a subtype. The row `all genes` is the paper's yardstick."""
     labelled = subtypes.notna().to_numpy()
     groups, names = pd.factorize(subtypes[labelled], sort=True)
-    values = expression.to_numpy()[labelled].T
-    values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True).clip(1e-12)
-    usable = {name: genes for name, genes in sets.items() if len(genes) >= MIN_GENES and len(names) > 1}
-    tasks = [expression.columns.get_indexer(pd.Index(genes)) for genes in usable.values()]
-    if usable:
-        tasks.append(np.arange(len(values)))
-    shared = (values.astype(np.float32, order="C"), groups, draws_for(len(sets), draws), seed)
-    results = dict(
-        zip([*usable, ALL_GENES], compute.map(_against_random_sets, shared, tasks, "Subtypes"), strict=False)
-    )
+    results = {}
+    if len(names) > 1 and expression.shape[1] >= MIN_GENES:
+        values = z_scores(expression.to_numpy()[labelled]).T.astype(np.float32, order="C")
+        usable = {name: genes for name, genes in sets.items() if len(genes) >= MIN_GENES}
+        tasks = [expression.columns.get_indexer(pd.Index(genes)) for genes in usable.values()]
+        shared = (values, groups, draws_for(len(sets), draws), seed)
+        found = compute.map(_against_random_sets, shared, [*tasks, np.arange(len(values))], "Subtypes")
+        results = dict(zip([*usable, ALL_GENES], found, strict=True))
 
     rows, components = [], [pd.DataFrame(columns=["gene_set", "patient", "pc1", "pc2"])]
     for name in [*sets, ALL_GENES]:

@@ -6,7 +6,7 @@ import pytest
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from benchmarks.metagene import simulated_cohort
+from benchmarks.metagene import confounded_p, simulated_cohort
 from kcml_assets.compute import Compute
 from kcml_assets.validation.cohort.cox import adjusted_permutation_p, cox_model, design_matrix
 from kcml_assets.validation.cohort.kaplan_meier import survival_curves
@@ -97,12 +97,14 @@ def test_too_few_events_give_reasons_everywhere(cohort):
         assert table["reason"].str.startswith("too few events").all()
 
 
-def test_a_metagene_that_only_tracks_a_covariate_does_not_survive_adjustment():
-    alone, adjusted = [], []
-    for seed in range(12):
-        states, time, event = simulated_cohort(seed, patients=300, genes=20, planted=2, hazard_ratio=6)
-        stage = pd.DataFrame({"stage": states[:2].any(axis=0).astype(float)})
-        searches = find_metagene(states, outcome_of(time, event), 199, seed).searches
-        alone.append(adjusted_permutation_p(time, event, stage[[]], searches))
-        adjusted.append(adjusted_permutation_p(time, event, stage, searches))
-    assert max(alone) < 0.05 < min(adjusted)
+def test_a_metagene_that_only_tracks_the_stage_does_not_survive_adjustment():
+    found = (pd.DataFrame([confounded_p(seed, genes=12) for seed in range(25)]) <= 0.05).mean()
+    assert found["Alone"] > 0.9
+    assert found[["Adjusted for stage", "Within stage 4"]].max() < 0.1
+
+
+def test_a_real_metagene_survives_adjustment():
+    states, time, event = simulated_cohort(0, genes=20, planted=2, hazard_ratio=5)
+    searches = find_metagene(states, outcome_of(time, event), 199, seed=0).searches
+    age = pd.DataFrame({"age": np.random.default_rng(1).normal(size=len(time))})
+    assert adjusted_permutation_p(time, event, age, searches) == 1 / 200
