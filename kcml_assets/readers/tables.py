@@ -75,8 +75,8 @@ def _sheet_as_text(path: Path) -> str:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        book = CalamineWorkbook.from_path(str(path))
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again as xlsx.") from None
     # A sheet of notes has one column, or a row or two.

@@ -76,7 +76,8 @@ def test_only_positive_annotations_climb_only_is_a_and_part_of(tmp_path):
     [
         (
             "gene2go",
-            "#tax_id\tGeneID\tGO_ID\tEvidence\tQualifier\n9606\tA\t{t}\tIEA\t-\n9606\tB\t{t}\tIEA\tNOT enables\n10090\tC\t{t}\tIEA\t-\n",
+            "#tax_id\tGeneID\tGO_ID\tEvidence\tQualifier\n9606\tA\t{t}\tIEA\t-\n"
+            "9606\tB\t{t}\tIEA\tNOT enables\n10090\tC\t{t}\tIEA\t-\n",
         ),
         ("uniprot.tsv", "Entry\tGene Names\tGene Ontology (GO)\nP1\tA ALIAS\ta name [{t}]\nP2\tB\t\n"),
         ("sets.gmt", "{t}\tdescription\tA\t\n"),

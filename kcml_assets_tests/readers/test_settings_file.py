@@ -15,7 +15,8 @@ def load(folder, text):
 
 def test_identifiers_stay_as_typed_and_empty_sections_take_their_defaults(tmp_path):
     (tmp_path / "w.csv").write_text("x")
-    text = "\ufeffscreens:\r\n  s: {wells: w.csv, controls: [Null, NO, 00123, 12E3]}\r\nterms:\r\ncompute: {dask: null}\r\n"
+    text = "\ufeffscreens:\r\n  s: {wells: w.csv, controls: [Null, NO, 00123, 12E3]}\r\n"
+    text += "terms:\r\ncompute: {dask: null}\r\n"
     study = load(tmp_path, text)
     assert study.screens["s"].controls.negative == ("Null", "NO", "00123", "12E3")
     assert (study.terms.min_genes, study.compute.dask) == (100, None)
