@@ -1,12 +1,15 @@
 """Where heavy work runs: threads on this machine, or a Dask cluster, through the same functions."""
 
+import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
+from uuid import uuid4
 
 from kcml_assets.errors import InputError
-from kcml_assets.progress import track
+from kcml_assets.progress import log, track
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -34,6 +37,13 @@ class Compute:
             raise InputError("compute.device is cuda, but PyTorch finds no GPU here. Use auto or cpu.")
         return "cuda" if self.device != "cpu" and torch.cuda.is_available() else "cpu"
 
+    def check(self) -> None:
+        """Say before any work that the GPU or the cluster that was asked for is not there."""
+        if self.device == "cuda":
+            self.torch_device()
+        if self.dask:
+            self._client().close()
+
     def map(
         self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task], what: str
     ) -> Iterator[Out]:
@@ -54,28 +64,38 @@ class Compute:
         # One BLAS thread a task: no oversubscription, and sums that do not depend on the worker count.
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
             # A bounded queue keeps memory flat when the caller is slower than the workers.
-            yield from pool_map(pool, lambda task: work(shared, task), tasks, ahead=2 * threads)
+            yield from _pool_map(pool, lambda task: work(shared, task), tasks, ahead=2 * threads)
 
     def _on_cluster(
         self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task]
     ) -> Iterator[Out]:
+        with self._client() as client, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            if not client.nthreads():
+                log.info("Waiting for a worker to join the Dask cluster.")
+            # A task, where scattered data would be lost for good with the worker that held it.
+            held = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+            futures = [
+                client.submit(_on_worker, work, held, task, key=f"{work.__name__}-{uuid4()}")
+                for task in tasks
+            ]
+            while futures:
+                yield futures.pop(0).result()
+
+    def _client(self) -> Any:
         try:
             from distributed import Client
         except ImportError:
             raise InputError('compute.dask needs the dask extra: pip install ".[dask]"') from None
         try:
-            client = Client(self.dask, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {self.dask} (compute.dask): {error}") from None
-        with client:
-            # A task, where scattered data would be lost for good with the worker that held it.
-            held = client.submit(_first, [shared], pure=False)
-            futures = [client.submit(work, held, task, pure=False) for task in tasks]
-            while futures:
-                yield futures.pop(0).result()
+            return Client(self.dask, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(
+                f"No Dask scheduler answers at {self.dask}. Start it, or unset compute.dask."
+            ) from None
 
 
-def pool_map(
+def _pool_map(
     pool: ThreadPoolExecutor, work: Callable[[Task], Out], tasks: Sequence[Task], ahead: int
 ) -> Iterator[Out]:
     """`pool.map` that runs at most `ahead` tasks past the one being waited for."""
@@ -91,5 +111,8 @@ def pool_map(
             future.cancel()
 
 
-def _first(items: list[Shared]) -> Shared:
-    return items[0]
+def _on_worker(work: Callable[[Shared, Task], Out], shared: Shared, task: Task) -> Out:
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)  # For good: the worker's other threads may be in tasks of their own.
+    return work(shared, task)

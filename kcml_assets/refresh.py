@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
+from kcml_assets.compute import Compute
 from kcml_assets.errors import AbsentColumnError, InputError
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.store import Store, slot_name
@@ -106,8 +107,6 @@ def _wait_for_copies(study: Study, leave: Collection[str]) -> None:
 
 def _preflight(plan: Plan) -> None:
     """Say at once that a setting names a column that its file lacks, not after an hour of other work."""
-    from kcml_assets.compute import Compute
-
     for step in plan.steps:
         if step.preflight and plan.why_stale(step, ""):
             try:
@@ -116,8 +115,8 @@ def _preflight(plan: Plan) -> None:
                 raise
             except InputError:
                 continue  # The file itself is bad. Its step will say so, without holding up the others.
-    if plan.study.compute.device == "cuda":
-        Compute("cuda").torch_device()
+    if any(plan.why_stale(step, snapshot) for step, snapshot in plan.slots()):
+        Compute(**plan.study.compute.model_dump()).check()
 
 
 def _misplaced_snapshots(study: Study) -> list[str]:

@@ -16,8 +16,8 @@ from kcml_assets.pipeline.store import write_atomically
 
 PACKAGE = Path(__file__).resolve().parents[1]
 IMPORT = re.compile(r"^\s*from kcml_assets([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-# These decide when and where work runs, not what it gives.
-NOT_SCIENCE = ("pipeline", "study", "compute", "progress", "errors")
+# These decide when and where work runs, or how it is drawn, but not what its tables hold.
+NOT_SCIENCE = ("plots", "pipeline", "study", "compute", "progress", "errors")
 
 
 def digest(value: Any) -> str:

@@ -1,4 +1,7 @@
-"""Columns that many tables share, so that one quantity has one name; and the table of what was left out."""
+"""What was left out.
+
+Also the columns that many tables share, so that one quantity has one name.
+"""
 
 from kcml_assets.pipeline.table import Table, count, text
 
