@@ -72,8 +72,8 @@ def wells_to_genes(wells: pd.DataFrame, values: pd.DataFrame) -> GeneAverages:
     itself = values.columns[_equal_to(values.to_numpy(), counts)] if correct else []
     left_out += [("feature", name, "the cell number, which profiles are corrected for", 1) for name in itself]
 
-    wells, values = wells[usable], values.loc[usable].drop(columns=itself)
-    z_scores = z_score_plates(values, wells["plate"])
+    wells = wells[usable]
+    z_scores = z_score_plates(values.loc[usable, ~values.columns.isin(itself)], wells["plate"])
     # Features are relative to their plate, so the count that they depend on is too.
     relative = z_score_plates(wells[["cell_count"]].astype(float), wells["plate"]).values["cell_count"]
     gene = wells["perturbation"].where(wells["role"] == "sample")
@@ -84,7 +84,7 @@ def wells_to_genes(wells: pd.DataFrame, values: pd.DataFrame) -> GeneAverages:
         cell_count=("cell_count", "mean"),
         cell_number=("cell_number", "mean"),
     )
-    averages = z_scores.values.groupby(gene).mean()
+    averages = _group_means(z_scores.values, gene)
     if not correct:
         return GeneAverages(genes, z_scores, averages, Normalised(averages, pd.DataFrame()), left_out)
     cell_number = genes["cell_number"].fillna(0).to_numpy()
@@ -143,6 +143,15 @@ def correct_for_cell_number(profiles: pd.DataFrame, counts: np.ndarray) -> Norma
         limits = {"lowest": counts[rows].min(), "highest": counts[rows].max(), "n_genes": n}
         fitted.append(pd.DataFrame({"bin": number + 1, "feature": profiles.columns, **limits, **line}))
     return Normalised(pd.DataFrame(scores, profiles.index, profiles.columns, copy=False), pd.concat(fitted))
+
+
+def _group_means(values: pd.DataFrame, groups: pd.Series, at_once: int = 128) -> pd.DataFrame:
+    """A few columns at a time, since pandas makes several copies of what it averages."""
+    index = values.iloc[:, :0].groupby(groups).size().index
+    means = np.empty((len(index), values.shape[1]), values.to_numpy().dtype)
+    for start in range(0, values.shape[1], at_once):
+        means[:, start : start + at_once] = values.iloc[:, start : start + at_once].groupby(groups).mean()
+    return pd.DataFrame(means, index, values.columns, copy=False)
 
 
 def _equal_to(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kcml_assets.errors import InputError
 from kcml_assets.readers.plate_columns import feature_columns, key_columns
@@ -28,6 +29,7 @@ class Wells:
 def read_wells(paths: Sequence[Path], keys: PlateKeys) -> Wells:
     """All files' wells, sorted. A feature that a file lacks is missing in its wells."""
     files = [_read_file(path, keys) for path in paths]
+    pa.default_memory_pool().release_unused()  # Arrow would keep twice the files' size for later.
     wells = pd.concat([file.wells for file in files], ignore_index=True)
     placed = (wells[WELL] != "").all(axis=1)
     left_out = [row for file in files for row in file.left_out]
