@@ -146,8 +146,8 @@ def main() -> None:
         "vip_speed",
         "Variant calls: speed",
         "## Beside other libraries\n\nCPU seconds on one thread. SciPy gets a vectorised statistic. A first call "
-        "includes umap-learn's import and compilation, which it repeats in every process; ours is compiled once "
-        "and then read from disk.",
+        "includes imports, and any compilation that is not yet cached on disk: about 40 s for umap-learn after an "
+        "install, and 1 s for ours.",
         pd.DataFrame(peers),
         "## At scale\n\nSimulated wells of 6,400 features, 8 replicates an allele, from raw values in memory to calls: "
         "normalisation, its refits without each fold of controls, allele profiles and every test. Peak memory "

@@ -32,8 +32,8 @@ def write_variants(folder: Path, world: World, settings: dict[str, Any]) -> None
     scatter = np.random.default_rng(0).normal(scale=2, size=(len(rows), CELL_FEATURES))
     cells = Wells(wells.layout.iloc[rows], wells.values[rows, :CELL_FEATURES] + scatter)
     data = folder / "data"
-    _table(expression, "transcript").to_parquet(data / "simulated_variant_wells.parquet")
-    _table(cells, "shape").to_parquet(data / "simulated_variant_cells.parquet")
+    plate_table(expression, "transcript").to_parquet(data / "simulated_variant_wells.parquet")
+    plate_table(cells, "shape").to_parquet(data / "simulated_variant_cells.parquet")
     known = pairs[["variant", "truth"]].set_axis(["allele", "call"], axis=1)
     known[::2].to_csv(data / "simulated_known_alleles.csv", index=False)
     pd.DataFrame(CLASSES.items(), columns=["gene", "class"]).to_csv(
@@ -51,7 +51,7 @@ def write_variants(folder: Path, world: World, settings: dict[str, Any]) -> None
     }
 
 
-def _table(wells: Wells, feature: str) -> pd.DataFrame:
+def plate_table(wells: Wells, feature: str) -> pd.DataFrame:
     labels = wells.layout[["plate", "well", "allele"]].rename(columns=lambda name: f"Metadata_{name.title()}")
     values = pd.DataFrame(wells.values.astype(np.float32)).add_prefix(f"{feature}_")
     return labels.reset_index(drop=True).join(values)

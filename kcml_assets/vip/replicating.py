@@ -37,7 +37,7 @@ def percent_replicating(wells: Wells, seed: int) -> tuple[pd.DataFrame, pd.DataF
             group = treated[first_on_plate[plates] + random.integers(on_plate[plates])]
             if (unrelated := ~shared(code[group])).any():
                 drawn.append((size, draw, float(np.median(_among(wells, group)[unrelated]))))
-    null = pd.DataFrame(drawn, columns=NULL_COLUMNS)
+    null = pd.DataFrame(drawn, columns=NULL_COLUMNS).astype({"replicate_similarity": float})
     thresholds = null.groupby("n_replicates")["replicate_similarity"].quantile(0.95).to_dict()
     measured = [
         (name, len(rows), _median(_among(wells, rows)), thresholds.get(min(len(rows), LARGEST_GROUP), np.nan))

@@ -1,7 +1,7 @@
 """UMAP (McInnes, Healy and Melville 2018) in two dimensions, with umap-learn's default parameters.
 
-umap-learn compiles itself anew in every process, which takes far longer than mapping a gene's cells, and holds
-the GIL when seeded. This is the same algorithm on exact neighbours, started from principal components.
+umap-learn compiles for over half a minute on its first use after an install, far longer than mapping a gene's
+cells takes. This is the same algorithm on exact neighbours, started from principal components.
 """
 
 import numba

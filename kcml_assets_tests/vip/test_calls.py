@@ -108,6 +108,12 @@ def test_unequal_replicate_counts():
     assert calls["call"].tolist() == ["NI", "COF", "COF", "COF"]
 
 
+def test_lone_wells_are_not_informative():
+    wells, pairs = simulate(["COF"], Design(replicates=1), 0)
+    assert calls_of(wells, pairs)["call"].tolist() == ["NI"]
+    assert percent_replicating(prepare(wells, PLAIN, 0).wells, 0)[0]["replicates"].isna().all()
+
+
 def test_row_order_and_workers_change_nothing():
     wells, pairs = simulate(["NT", "COF"] * 110, Design(replicates=5, features=30, variants_a_gene=5), 0)
     shuffled = wells.take(np.random.default_rng(0).permutation(len(wells.values)))

@@ -11,10 +11,12 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from kcml_assets.vip.direction import moderate, well_strengths
+from kcml_assets.vip.evidence import impact
 from kcml_assets.vip.impact import impact_test
-from kcml_assets.vip.layout import confounding
+from kcml_assets.vip.layout import Nulls, confounding
 from kcml_assets.vip.published import kruskal_wallis, rank_sum
 from kcml_assets.vip.similarity import Pair, block_table, unit_rows
+from kcml_assets.vip.trend import position_trend
 
 seeds = st.integers(0, 10_000)
 
@@ -115,3 +117,25 @@ def test_the_block_table_has_the_reference_in_i():
     pair = random_pair(3, 2, seed=0)
     cross = block_table([pair]).query("block == 'VAR_REF'").pivot(index="i", columns="j", values="r")
     pd.testing.assert_frame_equal(cross, pd.DataFrame(pair.similarity[:3, 3:]), check_names=False)
+
+
+def test_plate_mates_do_not_hide_an_impact_or_make_one():
+    random, plates, found = np.random.default_rng(0), np.tile(np.arange(8), 2), {}
+    for shift in (0, 0.15):
+        values = random.normal(size=(150, 16, 400)) + 0.3 * random.normal(size=(150, 8, 400))[:, plates]
+        values[:, 8:] += shift * random.normal(size=(150, 1, 400))
+        pairs = [Pair("v", "r", np.corrcoef(each), 8, plates, np.arange(16)) for each in values]
+        found[shift] = np.mean([impact(pair, Nulls(), 0)["impact_p"] < 0.05 for pair in pairs])
+    assert found[0] <= 0.07
+    assert found[0.15] > 2 * np.mean([impact_test(pair, 0).p < 0.05 for pair in pairs])
+
+
+def test_a_trend_is_removed_only_where_the_controls_surround_the_plate():
+    places = np.array([(row, column) for row in range(16) for column in range(24)], float)
+    random = np.random.default_rng(0)
+    gradient, noise = places[:, 1:] * random.normal(size=50), random.normal(size=(384, 50))
+    scattered, in_a_corner = random.choice(384, 20, replace=False), np.flatnonzero((places < 4).all(axis=1))
+    trend = position_trend(places, scattered, (gradient + noise)[scattered])
+    assert (trend - gradient).std() < 0.1 * gradient.std()
+    assert position_trend(places, scattered, noise[scattered]) is None
+    assert position_trend(places, in_a_corner, (gradient + noise)[in_a_corner]) is None

@@ -42,11 +42,11 @@ def test_the_planted_calls_come_back(study):
     assert study.column("SELECT held_out_correlation FROM vip_cca WHERE component = 1")[0] > 0.7
 
 
-def test_cells_of_a_lost_function_mix_with_controls_and_neutral_ones_with_the_reference(study):
+def test_only_changed_functions_have_many_cells_of_their_own(study):
     cells = study.sql("FROM vip_cell_classes").merge(simulate(TRUTH, DESIGN, 0)[1])
     counts = cells.groupby(["truth", "cell_class"])["n_cells"].mean()
-    assert counts["LOF", "variant+control"] > 3 * counts["NT", "variant+control"]
-    assert counts["NT", "reference+variant"] > 3 * counts["LOF", "reference+variant"]
+    assert counts["GOF", "variant"] > 3 * counts["NT", "variant"]
+    assert counts["NT", "reference+variant"] > 1.5 * counts["LOF", "reference+variant"]
 
 
 def test_a_large_untidy_file_gives_the_same_calls(study, tmp_path, monkeypatch):

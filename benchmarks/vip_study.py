@@ -1,0 +1,59 @@
+"""A large variant experiment through `kcml run`, from its Parquet file to the published database.
+
+Give the number of variants as an argument; the default is 10,000, which takes 2.5 GB of disk.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from benchmarks.harness import timed, write_page
+from kcml_assets.demo.variants import plate_table
+from kcml_assets.vip.simulate import Design, simulate
+
+LARGE = Design(features=6400, variants_a_gene=20, controls_a_plate=4, layout="shuffled")
+
+
+def write_study(folder: Path, variants: int) -> pd.DataFrame:
+    wells, pairs = simulate(["NT", "GOF", "LOF", "COF"] * (variants // 4), LARGE, 0)
+    plate_table(wells, "feature").to_parquet(folder / "wells.parquet", use_dictionary=False, compression=None)
+    (folder / "kcml.yaml").write_text("variants:\n  large: {wells: wells.parquet, controls: [EMPTY]}\n")
+    return pairs
+
+
+def main() -> None:
+    variants = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with ProcessPoolExecutor(1) as pool:  # Its memory is gone before the run starts.
+            pairs = pool.submit(write_study, folder, variants).result()
+        run = subprocess.Popen([Path(sys.executable).with_name("kcml"), "run", folder])
+        seconds, (_, status, usage) = timed(lambda: os.wait4(run.pid, 0))
+        if status:
+            raise SystemExit("kcml run failed")
+        with duckdb.connect(folder / "kcml.duckdb", read_only=True) as db:
+            calls = db.sql("SELECT variant, call FROM vip_calls").df().merge(pairs)
+    row = {
+        "variants": f"{len(calls):,}",
+        "wall, s": seconds,
+        "CPU, s": usage.ru_utime + usage.ru_stime,
+        "peak GB": usage.ru_maxrss / 2**20,
+        "called as planted": f"{(calls['call'] == calls['truth']).mean():.1%}",
+    }
+    write_page(
+        "vip_study",
+        "A large variant study",
+        "One `kcml run` on simulated wells of 6,400 features and 8 replicates an allele: imports, reading, calls, "
+        "checks, allele profiles and maps, audits and publishing. The calls alone are in [speed](vip_speed.md).",
+        pd.DataFrame([row]),
+    )
+
+
+if __name__ == "__main__":
+    main()
