@@ -3,17 +3,15 @@
 Give the number of variants as an argument; the default is 10,000, which takes 2.5 GB of disk.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 
-from benchmarks.harness import timed, write_page
+from benchmarks.harness import write_page
+from benchmarks.studies import kcml, query
 from kcml_assets.demo.variants import plate_table
 from kcml_assets.vip.simulate import Design, simulate
 
@@ -33,17 +31,13 @@ def main() -> None:
         folder = Path(name)
         with ProcessPoolExecutor(1) as pool:  # Its memory is gone before the run starts.
             pairs = pool.submit(write_study, folder, variants).result()
-        run = subprocess.Popen([Path(sys.executable).with_name("kcml"), "run", folder])
-        seconds, (_, status, usage) = timed(lambda: os.wait4(run.pid, 0))
-        if status:
-            raise SystemExit("kcml run failed")
-        with duckdb.connect(folder / "kcml.duckdb", read_only=True) as db:
-            calls = db.sql("SELECT variant, call FROM vip_calls").df().merge(pairs)
+        usage = kcml("run", folder)
+        calls = query(folder, "SELECT variant, call FROM vip_calls").merge(pairs)
     row = {
         "variants": f"{len(calls):,}",
-        "wall, s": seconds,
-        "CPU, s": usage.ru_utime + usage.ru_stime,
-        "peak GB": usage.ru_maxrss / 2**20,
+        "wall, s": usage.seconds,
+        "CPU, s": usage.cpu_seconds,
+        "peak GB": usage.peak_gb,
         "called as planted": f"{(calls['call'] == calls['truth']).mean():.1%}",
     }
     write_page(
