@@ -82,8 +82,9 @@ def summary(name: str, verdict: pd.DataFrame) -> dict[str, object]:
 
 def random_sets(problem: Problem) -> Problem:
     """200 sets with the sizes of real terms."""
-    sample = some_terms(problem, 200)
-    return replace(sample, labels=np.random.default_rng(0).permuted(sample.labels, axis=1))
+    rng = np.random.default_rng(0)
+    labels = rng.permuted(rng.choice(problem.labels, 200), axis=1)
+    return replace(problem, labels=labels, term_ids=[f"random {row:03}" for row in range(200)])
 
 
 def predictions(fits: TermFits, verdict: pd.DataFrame) -> pd.DataFrame:

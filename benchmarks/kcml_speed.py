@@ -104,6 +104,7 @@ def simulated(genes: int, features: int, n_terms: int = 16) -> dict[str, object]
     problem = Problem(profiles, labels, rng.random(genes) < 0.3, [f"T{t:02}" for t in range(n_terms)], 0)
     seconds = cpu_a_term(problem, DEFAULTS)[0]
     return {
+        "screen": "simulated",
         "genes": genes,
         "features": features,
         "s a term": seconds,
@@ -128,14 +129,15 @@ def main() -> None:
         "The clock is CPU time on one thread, without compilation and the engine's one sort a screen. "
         "Terms are evenly spaced among the GO terms of 2019-01-14; the wide screen is cut to its first features. "
         "The gap is between models with the engine's features and sigma; both solvers stop at 0.001, "
-        "so a near tie in F-score can send the two selections different ways.",
+        "so a near tie in F-score can send the two selections different ways. That is common on a binned screen, "
+        "where an SVM can be flat and rank genes by rounding error.",
         pd.DataFrame(ratios),
         "## Gain from the shortcuts",
         "On top of that ratio: 12 terms a screen, all features, CPU time on one thread. "
         "[The accuracy page](kcml_accuracy.md) shows what they cost.",
         pd.DataFrame(gains),
         "## Whole screens",
-        f"Every term, default settings, all cores. Peak memory of this whole benchmark: {peak:.1f} GB.",
+        f"Every term, default settings, {Compute().cores()} thread(s). Peak memory of this whole benchmark: {peak:.1f} GB.",
         pd.DataFrame(screens),
         "## The paper's size, and a tenth of it",
         "Simulated screens, 16 terms of 100 to 500 genes, CPU time on one thread. The last column is extrapolated.",

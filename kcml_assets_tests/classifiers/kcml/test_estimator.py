@@ -35,7 +35,7 @@ def test_cross_validation_finds_the_signal_and_nothing_in_shuffled_labels(screen
 
 
 def test_labels_without_two_classes_are_refused(screen):
-    profiles, labels = screen
+    profiles, _ = screen
     for bad in (np.zeros(600), np.arange(600) % 3, np.arange(600) == 0):
         with pytest.raises(InputError, match="two classes"):
             KCMLClassifier().fit(profiles, bad)
