@@ -137,7 +137,8 @@ def main() -> None:
         "[The accuracy page](kcml_accuracy.md) shows what they cost.",
         pd.DataFrame(gains),
         "## Whole screens",
-        f"Every term, default settings, {Compute().cores()} thread(s). Peak memory of this whole benchmark: {peak:.1f} GB.",
+        f"Every term, default settings, {Compute().cores()} thread(s). "
+        f"Peak memory of this whole benchmark: {peak:.1f} GB.",
         pd.DataFrame(screens),
         "## The paper's size, and a tenth of it",
         "Simulated screens, 16 terms of 100 to 500 genes, CPU time on one thread. The last column is extrapolated.",
