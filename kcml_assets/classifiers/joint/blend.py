@@ -7,15 +7,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
-from kcml_assets.classifiers.joint.evidence import Evidence
+from kcml_assets.classifiers.joint.evidence import PRIOR_SLOPES, Evidence
 
 HIDDEN = 32
 BATCH = 4096
 STEPS = 500
 LEARNING_RATE = 0.01
-# The pull towards a plain mean of the evidence. It decides with few members, and fades with many.
+# The pull towards `PRIOR_SLOPES`. It decides when members are few, and fades when they are many.
 PRIOR_STRENGTH = 30.0
-PRIOR_SLOPE = 0.3
+# Evidence counts in full up to this many times its mean size, and by its logarithm beyond.
+LINEAR_RANGE = 4.0
+# A gene's traits recur with each of its terms. Without noise on them, the network learns the gene by heart.
+TRAIT_NOISE = 0.7
+# People read the top of a ranking, so an example gains this much weight for each deviation of evidence.
+TOP_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,8 @@ class Blend(nn.Module):
     def __init__(self, examples: Examples, rarity: Tensor, rng: np.random.Generator) -> None:
         super().__init__()
         pairs, genes = examples.pairs[examples.held], examples.genes[examples.held]
-        self.rarity = rarity
-        self.scale = pairs.abs().mean(0).clamp(min=1e-6)
+        self.rarity, self.prior = rarity, pairs.new_tensor(PRIOR_SLOPES)
+        self.scale = LINEAR_RANGE * pairs.abs().mean(0).clamp(min=1e-6)
         self.gene_mean, self.gene_spread = genes.mean(0), genes.std(0, correction=0).clamp(min=1e-3)
 
         def weights(*shape: int, spread: float) -> nn.Parameter:
@@ -51,7 +56,7 @@ class Blend(nn.Module):
         hidden = pairs @ self.from_pairs
         hidden += genes @ self.from_genes + self.bias
         hidden += rarity[:, None] * self.from_terms
-        return silu(hidden) @ self.out + pairs @ (self.slopes + PRIOR_SLOPE / len(self.slopes))
+        return silu(hidden) @ self.out + pairs @ (self.slopes + self.prior)
 
     @torch.no_grad()
     def log_odds(self, evidence: Evidence) -> Tensor:
@@ -75,6 +80,11 @@ def fit_blends(
     optimiser = torch.optim.Adam(
         [{"params": weights, "weight_decay": pull}, {"params": [presence]}], fused=True
     )
+    evidence = torch.stack(
+        [(one.pairs / blend.scale).mean(1) for one, blend in zip(screens, blends, strict=True)]
+    ).sum(0)
+    importance = 1 + TOP_WEIGHT * (evidence / evidence.std().clamp(min=1e-9)).clamp(0, 6)
+    importance /= importance.mean()
     for step in range(steps):
         for group in optimiser.param_groups:
             group["lr"] = LEARNING_RATE * min((step + 1) / 10, 1 - step / steps)
@@ -83,9 +93,12 @@ def fit_blends(
         )
         log_odds = offsets[batch]
         for blend, examples, bonus in zip(blends, screens, presence, strict=True):
-            said = blend(examples.pairs[batch], examples.genes[batch], rarity[examples.terms[batch]])
+            traits = examples.genes[batch]
+            noise = torch.as_tensor(rng.standard_normal(traits.shape, np.float32), device=traits.device)
+            traits += TRAIT_NOISE * blend.gene_spread * noise
+            said = blend(examples.pairs[batch], traits, rarity[examples.terms[batch]])
             log_odds = log_odds + examples.held[batch] * (said + bonus)
         optimiser.zero_grad()
-        binary_cross_entropy_with_logits(log_odds, members[batch].float()).backward()
+        binary_cross_entropy_with_logits(log_odds, members[batch].float(), importance[batch]).backward()
         optimiser.step()
     return blends

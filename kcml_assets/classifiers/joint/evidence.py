@@ -8,13 +8,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from kcml_assets.classifiers.joint.kernels import LANDMARKS, LandmarkRidge, local_weights
+from kcml_assets.classifiers.joint.lessons import PARTS, Lesson, as_targets
+from kcml_assets.classifiers.joint.local import local_weights
+from kcml_assets.classifiers.joint.ridge import kernel_ridge, linear_ridge
 
 # How much a difference in strength counts beside a difference in direction.
 STRENGTH_WEIGHT = 0.2
-# Combinations of terms that vary this many times as much as one term keep half their weight.
-SHARING = 10.0
+LANDMARKS = 1500
+# A neighbour's plain vote falls by a factor of e over this many places.
+VOTE_REACH = 10
 BLOCK = 512
+# Log odds for each kind of evidence before any training: local regression, the vote, the light and heavy
+# kernel ridges and the linear ridge; first for the term alone, then pooled with related terms.
+PRIOR_SLOPES = (0, 0, 0, 0, 0, 0.5, 0, 0.5, 0, 0.2)
 
 
 @dataclass(frozen=True)
@@ -24,55 +30,60 @@ class Evidence:
 
 
 def as_points(direction: np.ndarray, strength: np.ndarray, device: str) -> Tensor:
-    return torch.as_tensor(np.column_stack([direction, STRENGTH_WEIGHT * strength]), device=device).float()
+    """Rows of direction, what it lacks of unit length, and strength.
 
-
-class Targets:
-    """Labels as regression targets, and how terms go together, which includes the ontology's hierarchy."""
-
-    def __init__(self, labels: Tensor) -> None:
-        weighted = _discounted(labels)
-        self.mean = weighted.mean(0)
-        self.spread = weighted.std(0, correction=0).clamp(min=1e-3)
-        weighted.sub_(self.mean).div_(self.spread)
-        variances, axes = torch.linalg.eigh((weighted.T @ weighted / len(labels)).double())
-        kept = variances.clamp(min=0) / (variances.clamp(min=0) + SHARING)
-        self.sharing = ((axes * kept) @ axes.T).float()
-
-    def of(self, labels: Tensor) -> Tensor:
-        return _discounted(labels).sub_(self.mean).div_(self.spread)
-
-
-def _discounted(labels: Tensor) -> Tensor:
-    """A gene in hundreds of terms says less about each than a gene in three."""
-    return labels * (labels.sum(1, keepdim=True) + 5.0) ** -0.3
+    Without the middle one, genes with no phenotype would lie at the centre and be everyone's neighbours.
+    """
+    blank = np.sqrt((1 - np.square(direction).sum(axis=1)).clip(min=0))
+    return torch.as_tensor(
+        np.column_stack([direction, blank, STRENGTH_WEIGHT * strength]), device=device
+    ).float()
 
 
 class Reference:
-    """A screen's labelled genes, ready to speak about any gene, themselves included."""
+    """A screen's labelled genes, ready to speak about any gene, themselves included.
 
-    def __init__(self, points: Tensor, labels: Tensor, targets: Targets, rng: np.random.Generator) -> None:
-        self.points, self.targets, self.sharing = points, targets.of(labels), targets.sharing
+    `lessons` are those of `learn_lessons` on these very genes, or just one for use on genes that did not teach it.
+    """
+
+    def __init__(self, points: Tensor, labels: Tensor, lessons: list[Lesson], seed: int) -> None:
+        self.points, self.targets, self.lessons = points, as_targets(labels), lessons
         # Strong phenotypes are rare and tell the most, so they get more than their share of landmarks.
-        lot = points[:, -1].cpu().numpy() / STRENGTH_WEIGHT + rng.gumbel(size=len(points))
-        self.ridge = LandmarkRidge(points[np.argsort(-lot)[:LANDMARKS]], points, self.targets)
+        strength = points[:, -1].cpu().numpy() / STRENGTH_WEIGHT
+        lot = 2 * strength + np.random.default_rng(seed).gumbel(size=len(points))
+        landmarks = points[np.argsort(-lot)[:LANDMARKS]]
+        self.ridges = kernel_ridge(landmarks, points, self.targets), linear_ridge(points, self.targets)
 
-    def evidence(self, queries: Tensor, own: Tensor) -> Iterator[tuple[slice, Evidence]]:
-        """Evidence on the queries, a block at a time. `own` is each one's row here, or -1."""
-        weights, rows, distances = local_weights(queries, self.points, own)
-        for start in range(0, len(queries), BLOCK):
-            block = slice(start, start + BLOCK)
-            local = embedding_bag(rows[block], self.targets, per_sample_weights=weights[block], mode="sum")
-            alone = torch.stack([local, *self.ridge.predict(queries[block], own[block])])
-            pairs = torch.cat([alone, alone @ self.sharing])
-            near = distances[block]
-            traits = [
-                queries[block, -1],
-                queries[block, 0].abs(),
-                near[:, 0],
-                near[:, :10].mean(1),
-                near[:, -1],
-                *alone.mean(2),
-                *(pairs.square().mean(2) + 1e-8).log(),
-            ]
-            yield block, Evidence(pairs, torch.stack(traits, dim=1))
+    def evidence(self, queries: Tensor, own: Tensor) -> Iterator[tuple[Tensor, Evidence]]:
+        """Rows of `queries` and the evidence on them, a block at a time. `own` is each one's row here, or -1."""
+        parts = torch.where((own >= 0) & (len(self.lessons) > 1), own % PARTS, -1)
+        for part in parts.unique().tolist():
+            lesson, chosen = self.lessons[part], (parts == part).nonzero()[:, 0]
+            found = local_weights(
+                lesson.remeasure(queries[chosen]), lesson.remeasure(self.points), own[chosen]
+            )
+            for block, *neighbours in zip(*(each.split(BLOCK) for each in (chosen, *found)), strict=True):
+                yield block, self._weigh(lesson, queries[block], own[block], *neighbours)
+
+    def _weigh(
+        self, lesson: Lesson, queries: Tensor, own: Tensor, weights: Tensor, rows: Tensor, distances: Tensor
+    ) -> Evidence:
+        votes = torch.softmax(-torch.arange(rows.shape[1], device=rows.device) / VOTE_REACH, dim=0)
+        predictions = [
+            embedding_bag(rows, self.targets, per_sample_weights=each, mode="sum")
+            for each in (weights, votes.repeat(len(rows), 1))
+        ]
+        for ridge in self.ridges:
+            predictions += ridge.predict(queries, own)
+        alone = lesson.standardise(torch.stack(predictions))
+        shared = alone @ lesson.sharing
+        traits = [
+            queries[:, -1],
+            queries[:, 0].abs(),
+            distances[:, 0],
+            distances[:, :10].mean(1),
+            distances[:, -1],
+            *alone.mean(2),
+            *(shared.square().mean(2) + 1e-8).log(),
+        ]
+        return Evidence(torch.cat([alone, shared]), torch.stack(traits, dim=1))

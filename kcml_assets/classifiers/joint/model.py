@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from kcml_assets.classifiers.joint.blend import Blend, Examples, fit_blends
-from kcml_assets.classifiers.joint.evidence import Reference, Targets
+from kcml_assets.classifiers.joint.evidence import Reference
+from kcml_assets.classifiers.joint.lessons import learn_lessons
 
 NEGATIVES_A_MEMBER = 3
 MIN_NEGATIVES = 20_000
@@ -51,8 +52,11 @@ class JointModel:
     def __init__(self, views: Sequence[View], labels: Tensor, teaching: Tensor, seed: int) -> None:
         self.views, self.seed = views, seed
         rng = np.random.default_rng(seed)
-        # Centred among a screen's own genes, so that what sets them apart from other screens' is no evidence.
-        self.targets = [Targets(labels[view.holding(teaching)]) for view in views]
+        held = [view.holding(teaching) for view in views]
+        self.lessons = [
+            learn_lessons(view.points[view.row[genes]], labels[genes])
+            for view, genes in zip(views, held, strict=True)
+        ]
         references = self._references(labels, teaching)
 
         prevalence = (labels[teaching].sum(0) + 0.5) / (len(teaching) + 1)
@@ -76,7 +80,8 @@ class JointModel:
             self.voices.append(Voice(reference, own, blend, said.mean(0)))
 
     def consult(self, labels: Tensor, genes: Tensor) -> None:
-        """From now on take evidence from these genes. No weight changes, and no gene hears itself."""
+        """From now on take evidence from these genes, to score those that did not teach. No weight changes."""
+        self.lessons = [lessons[-1:] for lessons in self.lessons]
         self.voices = [
             Voice(*reference, voice.blend, voice.centre)
             for reference, voice in zip(self._references(labels, genes), self.voices, strict=True)
@@ -100,12 +105,11 @@ class JointModel:
 
     def _references(self, labels: Tensor, genes: Tensor) -> list[tuple[Reference, Tensor]]:
         references = []
-        for view, targets in zip(self.views, self.targets, strict=True):
+        for view, lessons in zip(self.views, self.lessons, strict=True):
             held = view.holding(genes)
             own = torch.full_like(view.row, -1)
             own[held] = torch.arange(len(held), device=own.device)
-            rng = np.random.default_rng(self.seed)
-            references.append((Reference(view.points[view.row[held]], labels[held], targets, rng), own))
+            references.append((Reference(view.points[view.row[held]], labels[held], lessons, self.seed), own))
         return references
 
 
@@ -132,18 +136,19 @@ def _examples(
     view: View, reference: Reference, own: Tensor, genes: Tensor, rows: Tensor, terms: Tensor
 ) -> Examples:
     """A screen's leave-one-out evidence on the pairs (`genes[rows]`, `terms`)."""
-    holds = view.row[genes] >= 0
-    held = holds[rows]
-    place, held_terms = (holds.cumsum(0) - 1)[rows[held]], terms[held]
-    pairs, traits = [], []
+    holds = (view.row[genes] >= 0).nonzero()[:, 0]
+    examples, pairs, traits = [], [], []
     for block, evidence in reference.evidence(view.points[view.row[genes[holds]]], own[genes[holds]]):
-        here = (place >= block.start) & (place < block.stop)
-        pairs.append(evidence.pairs[:, place[here] - block.start, held_terms[here]].T)
-        traits.append(evidence.genes[place[here] - block.start])
+        place = torch.full_like(genes, -1)
+        place[holds[block]] = torch.arange(len(block), device=place.device)
+        here = (place[rows] >= 0).nonzero()[:, 0]
+        examples.append(here)
+        pairs.append(evidence.pairs[:, place[rows[here]], terms[here]].T)
+        traits.append(evidence.genes[place[rows[here]]])
 
     def padded(parts: list[Tensor]) -> Tensor:
         values = parts[0].new_zeros(len(rows), parts[0].shape[1])
-        values[held] = torch.cat(parts)
+        values[torch.cat(examples)] = torch.cat(parts)
         return values
 
-    return Examples(held, padded(pairs), padded(traits), terms)
+    return Examples(view.row[genes[rows]] >= 0, padded(pairs), padded(traits), terms)
