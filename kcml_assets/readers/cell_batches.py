@@ -21,7 +21,7 @@ from kcml_assets.readers.tables import RawTable, read_head, read_table
 BATCH_VALUES = 2**21
 GROUP_BYTES = 2**27
 WHOLE_FILE_BYTES = 2**24
-PLAIN_ROWS, PLAIN_BYTES = 20, 2**22
+PLAIN_ROWS, PLAIN_BYTES = 20, 2**23
 # Loose on purpose: a column that starts like numbers and is not goes to the careful reader.
 PLAIN_NUMBER = re.compile(r"\s*([-+.\d].*|nan|inf|#?n/?a|null|)", re.IGNORECASE)
 
