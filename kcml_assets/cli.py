@@ -34,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run(arguments: argparse.Namespace) -> int:
     """Materialise what is missing or stale, and publish."""
     from kcml_assets.refresh import refresh
+    from kcml_assets.report import report_path
     from kcml_assets.study.load import load_study
 
     faults = refresh(load_study(arguments.dir), all_snapshots=getattr(arguments, "all_snapshots", False))
@@ -41,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         log.error("Failed: %s", fault)
     if faults:
         log.error("What failed keeps its last published results.")
+    if (page := report_path(arguments.dir)).exists():
+        print(f"Open {page} in a browser.")
     return 1 if faults else 0
 
 
@@ -100,6 +103,41 @@ def sql(arguments: argparse.Namespace) -> None:
     run_query(arguments.dir, arguments.query, arguments.format, arguments.output)
 
 
+def gene(arguments: argparse.Namespace) -> None:
+    """A gene's predicted functions, and whether GO has since confirmed any."""
+    from kcml_assets.terminal.answers import print_gene
+
+    print_gene(arguments.dir, arguments.gene, arguments.screen, arguments.model, arguments.top)
+
+
+def term(arguments: argparse.Namespace) -> None:
+    """A term's best candidates, and the evidence for them."""
+    from kcml_assets.terminal.answers import print_term
+
+    print_term(arguments.dir, arguments.term, arguments.screen, arguments.model, arguments.top)
+
+
+def variant(arguments: argparse.Namespace) -> None:
+    """A variant's call, and the evidence for it."""
+    from kcml_assets.terminal.answers import print_variant
+
+    print_variant(arguments.dir, arguments.variant)
+
+
+def export(arguments: argparse.Namespace) -> None:
+    """Write the ranked candidates, or any table, as CSV, xlsx, Parquet or GMT."""
+    from kcml_assets.terminal.export import export as write
+
+    choices = {name: getattr(arguments, name) for name in ("table", "terms", "screen", "model", "top")}
+    print(write(arguments.dir, arguments.output, **choices))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kcml",
@@ -141,4 +179,19 @@ def _parser() -> argparse.ArgumentParser:
         "--format", choices=["table", "csv", "parquet", "xlsx"], help="by default, as --output ends"
     )
     sub.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here instead of printing")
+    by_gene, by_term, to_file = command(gene), command(term), command(export)
+    by_gene.add_argument("gene", metavar="GENE", help="a symbol or HGNC id, in any letter case")
+    by_term.add_argument("term", metavar="TERM", help="an id, a name, or words from a name")
+    command(variant).add_argument("variant", metavar="VARIANT", help="its name, or part of it")
+    to_file.add_argument("-o", "--output", type=Path, metavar="FILE", help="by default, a CSV in DIR/exports")
+    to_file.add_argument("--table", help="a table or SQL model to write, instead of the candidates")
+    to_file.add_argument(
+        "--term", dest="terms", action="append", default=[], help="only this term; may be repeated"
+    )
+    to_file.add_argument("--top", type=_count, metavar="N", help="candidates of each term: 50, or 0 for all")
+    for sub in (by_gene, by_term):
+        sub.add_argument("--top", type=_count, default=10, metavar="N", help="rows of each table, up to 200")
+    for sub in (by_gene, by_term, to_file):
+        sub.add_argument("--screen", help="by default, the fusion `all` where it can classify the term")
+        sub.add_argument("--model", help="by default, `joint` where it can classify the term")
     return parser

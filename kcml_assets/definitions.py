@@ -10,6 +10,7 @@ from dagster_duckdb import DuckDBResource
 from kcml_assets.compute import Compute
 from kcml_assets.defs.assets import step_asset
 from kcml_assets.defs.automation import refresh_job, refresh_schedule, snapshot_sensor
+from kcml_assets.defs.report import report_asset
 from kcml_assets.defs.warehouse import warehouse_asset
 from kcml_assets.pipeline.sql import duckdb_config
 from kcml_assets.pipeline.step import Step
@@ -31,6 +32,7 @@ def build_definitions(study: Study, steps: Sequence[Step] | None = None) -> dg.D
         assets=[
             *(step_asset(study, steps, step) for step in steps),
             warehouse_asset(study, steps, sql_models(study.folder)),
+            report_asset(study),
         ],
         resources={
             "working": DuckDBResource(database=str(working_database(study)), connection_config=config)

@@ -15,6 +15,7 @@ from kcml_assets.compute import Compute
 from kcml_assets.errors import AbsentColumnError, InputError
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.store import Store, slot_name
+from kcml_assets.report import is_stale, report_path
 from kcml_assets.steps import study_steps
 from kcml_assets.study import Study
 from kcml_assets.study.snapshots import DATED, is_quiet, snapshot_files, snapshot_folders
@@ -91,7 +92,9 @@ def _refresh(
     if not is_published(study, state_of(plan, models)):
         log.info("Publishing %s", study.database)
         faults += runner().op("publish")
-    elif not runner.cache_info().currsize:
+    if study.database.exists() and is_stale(report_path(study.folder), study.database):
+        faults += runner().op("report")
+    if not runner.cache_info().currsize:
         log.info("Everything is up to date.")
     return faults
 

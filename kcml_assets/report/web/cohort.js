@@ -1,0 +1,42 @@
+// Gene sets in patients: a set's own page, and the same evidence on its term's.
+
+async function setPage({ set: gene_set }) {
+  const [{ term_id }] = await ask("patients", { gene_set });
+  const [term] = term_id === null ? [] : await ask("terms", { term_id });
+  return [
+    heading("Gene set in patients", gene_set, term && ["From the term ", link({ term: term_id }, term.term_name), "."]),
+    await cohortCards({ gene_set }),
+    await tableCard("correlations", { gene_set }),
+  ];
+}
+
+/** The curves start with the set that `ranking` predicted, if it was tested. */
+async function cohortCards(wanted, ranking) {
+  const sets = await ask("patients", wanted);
+  const isOwn = (set) => Boolean(ranking) && set.gene_set.endsWith(` ${ranking.screen}/${ranking.model}`);
+  const curves = await Promise.all(
+    sets.toSorted((a, b) => isOwn(b) - isOwn(a)).map(({ cohort, gene_set }) => ask("survival", { gene_set, cohort })),
+  );
+  const drawn = curves.filter((points) => points.length);
+  const choices = drawn.map(([{ cohort, gene_set }], i) => [String(i), `${gene_set}, in ${cohort}`]);
+  return [
+    sets.length > 0 && card("patients", table("patients", sets)),
+    drawn.length > 0 && card("survival", switcher("Gene set", choices, (i) => kaplanMeier(drawn[i]))),
+  ];
+}
+
+function kaplanMeier(points) {
+  const traces = groups(points, (row) => row.state).flatMap(([state, rows]) => {
+    const color = state === "high" ? RED : BLUE;
+    const steps = (column, width) => ({
+      mode: "lines", line: { shape: "hv", color, width }, x: pluck(rows, "follow_up"), y: pluck(rows, column),
+    });
+    const band = { showlegend: false, hoverinfo: "skip" };
+    return [
+      { ...steps("ci_low", 0), ...band },
+      { ...steps("ci_high", 0), ...band, fill: "tonexty", fillcolor: `${color}22` },
+      { ...steps("survival", 2), name: `${state === "high" ? "High" : "Low"} expression` },
+    ];
+  });
+  return plot(traces, { xaxis: titled("Follow-up"), yaxis: titled("Survival", { range: [0, 1.02] }) });
+}

@@ -1,0 +1,163 @@
+// The first page: what the study can see, and how far to trust it.
+
+async function overviewPage() {
+  const [screens, rankings, experiments, sets] = await Promise.all(
+    ["screens", "rankings", "experiments", "patients"].map((name) => ask(name)),
+  );
+  const best = firstOfEach(rankings, "term_id");
+  const classifiable = best.filter((row) => row.classifiable);
+  const impactful = sum(experiments.map((row) => row.n_gof + row.n_lof + row.n_cof));
+  const checks = await checksCard();
+  const blocked = checks && checks.matches(".failed");
+  const cards = await Promise.all([
+    blocked && checks,
+    rankings.length ? seenCard(rankings) : screens.length > 0 && untrainedCard(screens),
+    classifiable.length > 0 && termsCard(classifiable),
+    baselinesCard(),
+    temporalCard(),
+    changesCard(),
+    experiments.length > 0 && experimentsCard(experiments),
+    tableCard("unpaired"),
+    tableCard("patients"),
+    !blocked && checks,
+    methodsCard(),
+  ]);
+  const jump = (section) => el("button.link", { onclick: () => section.scrollIntoView() }, section.firstChild.textContent);
+  const failed = sizeOf("checks");
+  const empty = !screens.length && !experiments.length && !sets.length;
+  return [
+    heading("Study", STUDY.title, empty && "No results have been published yet."),
+    tiles(
+      screens.length > 0 && [whole(screens.length), `screen${screens.length > 1 ? "s, of up to" : ", of"} ${counted(Math.max(...pluck(screens, "n_genes")), "gene")}`],
+      best.length > 0 && [`${whole(classifiable.length)} of ${whole(best.length)}`, "terms classifiable by some screen and model"],
+      experiments.length > 0 && [`${whole(impactful)} of ${whole(sizeOf("calls"))}`, "variant calls with an impact"],
+      sets.length > 0 && [whole(distinct(sets, "gene_set").length), "gene sets tested in patients"],
+      [whole(failed), `failed check${failed === 1 ? "" : "s"}${blocked ? ", holding results back" : failed ? ", not blocking" : ""}`],
+    ),
+    el("nav.contents", cards.filter(Boolean).map(jump)),
+    cards,
+  ];
+}
+
+async function checksCard() {
+  const section = await tableCard("checks");
+  if (section) section.classList.add((await ask("checks", { blocking: true })).length ? "failed" : "warned");
+  return section;
+}
+
+function untrainedCard(screens) {
+  const why = "No classifier has been trained. That takes a snapshot of annotations, a model, and terms with enough screened genes.";
+  return card("screens", el("p", why), table("screens", screens));
+}
+
+async function seenCard(rankings) {
+  const seen = await ask("seen");
+  const sources = seen.map(sourceOf);
+  const dots = (classifiable, name, color) => {
+    const rows = rankings.filter((row) => row.classifiable === classifiable);
+    return {
+      name, mode: "markers", marker: { color, size: rankings.length > 500 ? 4 : 8, opacity: 0.7 },
+      x: pluck(rows, "test_auroc"),
+      // Multiples of the golden ratio spread the dots evenly over their row.
+      y: rows.map((row, i) => sources.indexOf(sourceOf(row)) + 0.6 * (((i * 0.618) % 1) - 0.5)),
+      text: rows.map((row) => plain(row.term_name)),
+      customdata: rows.map(({ term_id, screen, model }) => address({ term: term_id, screen, model })),
+      hovertemplate: "%{text}<br>AUROC %{x}<extra></extra>",
+    };
+  };
+  const strip = plot([dots(false, "Not classifiable", GREY), dots(true, "Classifiable", BLUE)], {
+    height: 90 + (rankings.length > 500 ? 48 : 32) * sources.length,
+    showlegend: true,
+    shapes: [rule({ x: 0.5 })],
+    xaxis: titled("Each term's AUROC on sealed genes"),
+    yaxis: { tickvals: [...sources.keys()], ticktext: sources, range: [sources.length - 0.5, -0.5], showgrid: false },
+  });
+  const none = !rankings.some((row) => row.classifiable) && el("p", "No term is classifiable, so there are no candidates.");
+  return card("seen", none, table("seen", seen, { first: 20 }), strip);
+}
+
+function termsCard(classifiable) {
+  const rows = classifiable.toSorted((a, b) => b.expected_in_top_20 - a.expected_in_top_20);
+  const columns = ["term_name", "screen", "model", "test_auroc", "lift", "expected_in_top_20", "best_candidates"];
+  return el(
+    "section", { id: "classifiable" },
+    el("h2", "Terms with candidates"),
+    el("p.note", "Those whose candidates are likeliest to hold come first. Each is shown for the fused screen and the joint model, where they can classify it."),
+    table("rankings", rows, { columns, file: "terms" }),
+  );
+}
+
+async function baselinesCard() {
+  const all = await ask("baselines");
+  const forScreen = (screen) => {
+    const rows = all.filter((row) => row.screen === screen);
+    const forests = [forest(rows, "auroc_gain", 0, "Mean AUROC, less the rival's"), forest(rows, "lift_ratio", 1, "Mean lift, over the rival's")];
+    return [el("div.beside", forests), folded("The figures", table("baselines", rows, { hide: ["screen"], first: 50 }))];
+  };
+  const screens = distinct(all, "screen").map((screen) => [screen, screen]);
+  // The fusion has one model, so a screen with both comes first.
+  const models = ([screen]) => distinct(all.filter((row) => row.screen === screen), "model").length;
+  return all.length > 0 && card("baselines", switcher("Screen", screens.toSorted((a, b) => models(b) - models(a)), forScreen));
+}
+
+function forest(rows, name, even, title) {
+  const rivals = distinct(rows.toSorted((a, b) => b.rival_auroc - a.rival_auroc), "rival");
+  const traces = groups(rows, (row) => row.model).map(([model, own]) => ({
+    name: model, mode: "markers", orientation: "h", marker: { ...MODEL_STYLES[model], size: 7 },
+    x: pluck(own, name), y: pluck(own, "rival"),
+    error_x: {
+      array: own.map((row) => row[`${name}_high`] - row[name]),
+      arrayminus: own.map((row) => row[name] - row[`${name}_low`]),
+      width: 0, thickness: 1.5,
+    },
+  }));
+  return plot(traces, {
+    height: 90 + 21 * rivals.length, showlegend: true, scattermode: "group", scattergap: 0.3,
+    shapes: [rule({ x: even })], xaxis: titled(title), yaxis: categories(rivals),
+  });
+}
+
+async function temporalCard() {
+  const all = await ask("temporal");
+  const period = (row) => `${row.trained_on} to ${row.validated_on}`;
+  const forPeriod = (chosen) => {
+    const rows = all.filter((row) => period(row) === chosen);
+    const dots = (column, name, color, symbol) => ({
+      name, mode: "markers", marker: { color, symbol, size: 10 }, x: pluck(rows, column), y: rows.map(sourceOf),
+    });
+    const traces = [
+      dots("mean_auroc", "All terms", BLUE, "circle"),
+      dots("mean_stratified_auroc", "Stratified", SKY, "square"),
+      dots("mean_annotation_count_auroc", "Annotation count alone", RED, "x"),
+    ];
+    const layout = {
+      height: 100 + 28 * rows.length, shapes: [rule({ x: 0.5 })],
+      xaxis: titled(`Mean AUROC for the annotations made from ${chosen}`), yaxis: categories(rows.map(sourceOf)),
+    };
+    return [table("temporal", rows, { hide: ["trained_on", "validated_on"], first: 20 }), plot(traces, layout)];
+  };
+  const periods = groups(all, period).map(([name]) => [name, name]);
+  return all.length > 0 && card("temporal", switcher("Period", periods, forPeriod));
+}
+
+async function changesCard() {
+  const [section, lists] = await Promise.all([tableCard("go_changes"), ask("list_changes")]);
+  const { title, note } = ANSWERS.list_changes;
+  if (section && lists.length) section.append(el("h3", title), el("p.note", note), table("list_changes", lists, { first: 20 }));
+  return section;
+}
+
+async function experimentsCard(experiments) {
+  return card("experiments", table("experiments", experiments), el("h3", "Every call"), callsTable(await ask("calls")));
+}
+
+async function methodsCard() {
+  const appendix = async (name) => {
+    const rows = await ask(name);
+    const { title, note } = ANSWERS[name];
+    return rows.length > 0 && folded(title, note && el("p.note", note), table(name, rows, { first: 50 }));
+  };
+  const appendices = await Promise.all(["files", "settings", "left_out"].map(appendix));
+  const paragraphs = STUDY.methods.map((text) => el("p", text));
+  return paragraphs.length > 0 && el("section.prose", { id: "methods" }, el("h2", "Methods"), paragraphs, appendices);
+}
