@@ -37,7 +37,7 @@ def methods(db: duckdb.DuckDBPyConnection) -> list[str]:
 
 def _terms(db: duckdb.DuckDBPyConnection, settings: dict[str, Any]) -> list[str]:
     snapshots = db.sql("SELECT snapshot, count(*) FROM terms GROUP BY ALL ORDER BY ALL").fetchall()
-    if not snapshots:
+    if not snapshots or "go/terms" not in settings:
         return []
     terms, annotations = settings["go/terms"], settings["go/annotations"]
     source = f"Annotations are from the snapshots of {_listed([name for name, _ in snapshots])}"
