@@ -190,7 +190,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     to_file.add_argument("--top", type=_count, metavar="N", help="candidates of each term: 50, or 0 for all")
     for sub in (by_gene, by_term):
-        sub.add_argument("--top", type=_count, default=10, metavar="N", help="rows of each table, up to 200")
+        sub.add_argument("--top", type=_count, default=10, metavar="N", help="rows of each table; 0 for all")
     for sub in (by_gene, by_term, to_file):
         sub.add_argument("--screen", help="by default, the fusion `all` where it can classify the term")
         sub.add_argument("--model", help="by default, `joint` where it can classify the term")

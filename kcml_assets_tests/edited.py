@@ -1,5 +1,6 @@
 """Edited copies of the demo's database, for the cases that the demo lacks."""
 
+import re
 import shutil
 
 import duckdb
@@ -58,5 +59,6 @@ def with_hostile_names(demo, folder):
 
 def printed_rows(printed, title):
     """The cells of the table that the terminal printed under a title."""
-    box = printed.split(f"\n{title}")[1].split("└")[0].split("├")[1]
-    return [[cell.strip() for cell in line.split("│")[1:-1]] for line in box.splitlines()[1:]]
+    rule, *lines = printed.split(f"\n{title}")[1].split("\n\n")[0].split("\n  ─")[1].splitlines()
+    spans = [found.span() for found in re.finditer("─+", f"  ─{rule}")]
+    return [[line[start:end].strip() for start, end in spans] for line in lines]

@@ -49,7 +49,7 @@ BULK = (
         "ranking, rank, gene, expected_precision, precision_low, precision_high, lookalikes",
         "rank",
         8_000_000,
-        "This page leaves out ranks beyond {:,}, to stay small. The terminal commands have them all.",
+        "This page leaves out ranks beyond {:,}, to stay small. kcml gene and kcml export have them all.",
     ),
     Bulk(
         variants.SIMILARITIES,

@@ -1,54 +1,17 @@
 """`kcml gene`, `kcml term` and `kcml variant`: the report's answers, printed."""
 
-import shutil
-import textwrap
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from kcml_assets.report.answers import Answer, answering, cohorts, genes, terms, variants
-from kcml_assets.terminal.lookup import look_up, printable
-from kcml_assets.terminal.output import SHOWN_ROWS, show
+from kcml_assets.report.answers import answering, cohorts, genes, terms, variants
+from kcml_assets.terminal.lookup import look_up
+from kcml_assets.terminal.printer import Printer, say
 from kcml_assets.terminal.sources import keep_sources
 
 PRECISION = """
 format('{:.1f}% ({:.1f}-{:.1f})', 100 * expected_precision, 100 * precision_low, 100 * precision_high) AS "precision"
 """
 SOURCE = "screen || '/' || model AS source"
-
-
-class Printer:
-    def __init__(self, db: duckdb.DuckDBPyConnection, top: int) -> None:
-        self.db, self.top = db, min(top, SHOWN_ROWS)
-
-    def rows(self, answer: Answer, **wanted: Any) -> list[dict[str, Any]]:
-        found = self.db.execute(f"{self._filtered(answer, wanted)} {answer.order_by}", wanted)
-        return [dict(zip((c[0] for c in found.description), row, strict=True)) for row in found.fetchall()]
-
-    def table(self, answer: Answer, columns: str = "", ending: str = "", **wanted: Any) -> int:
-        """Print the first wanted rows, if there are any, and return how many there are."""
-        columns = columns or f"* EXCLUDE ({', '.join(wanted)})"
-        query = f"SELECT {columns} {self._filtered(answer, wanted)} {ending or answer.order_by}"
-        self.db.execute(f"CREATE OR REPLACE TEMP TABLE shown AS {query}", wanted)
-        [(total,)] = self.db.sql("SELECT count(*) FROM shown").fetchall()
-        if total:
-            print(f"\n{answer.title}" + (f" (the first {self.top} of {total:,})" if total > self.top else ""))
-            say(answer.note)
-            counts = self.db.sql("SELECT count(COLUMNS(*)) FROM shown")
-            filled = [f'"{name}"' for name, n in zip(counts.columns, counts.fetchall()[0], strict=True) if n]
-            show(self.db.sql(f"SELECT {', '.join(filled)} FROM shown LIMIT {self.top}"))
-        return total
-
-    def _filtered(self, answer: Answer, wanted: dict[str, Any]) -> str:
-        return (
-            f"FROM ({answer.rounded(self.db)}) WHERE {' AND '.join(f'{name} = ${name}' for name in wanted)}"
-        )
-
-
-def say(text: str) -> None:
-    for line in textwrap.wrap(printable(text), min(shutil.get_terminal_size((120, 0)).columns, 120)):
-        print(line)
 
 
 def print_gene(folder: Path, typed: str, screen: str | None, model: str | None, top: int) -> None:
@@ -75,8 +38,7 @@ def print_gene(folder: Path, typed: str, screen: str | None, model: str | None, 
 def print_term(folder: Path, typed: str, screen: str | None, model: str | None, top: int) -> None:
     with answering(folder) as db:
         term_id, printer = look_up(db, "term", typed), Printer(db, top)
-        # The signature comes from kcml whichever model is asked for, so every ranking stays in the session.
-        rankings = printer.rows(terms.RANKINGS, term_id=term_id)
+        # The signature comes from kcml whichever model is asked for, so the narrowing is undone.
         db.begin()
         keep_sources(db, screen, model)
         chosen = next(iter(printer.rows(terms.RANKINGS, term_id=term_id)), None)
@@ -93,7 +55,7 @@ def print_term(folder: Path, typed: str, screen: str | None, model: str | None, 
                 genes.CANDIDATES, f"rank, gene, {PRECISION}, lookalikes", "ORDER BY rank", ranking=ranking
             )
             columns = f"{SOURCE}, classifiable, test_auroc, lift, q_value, expected_in_top_20"
-            Printer(db, len(rankings)).table(terms.RANKINGS, columns, term_id=term_id)
+            Printer(db).table(terms.RANKINGS, columns, term_id=term_id)
             printer.table(
                 terms.SIGNATURE, f"{SOURCE}, feature, effect, known_effect, ks_statistic", ranking=ranking
             )
@@ -113,12 +75,14 @@ def _verdict(chosen: dict[str, Any] | None) -> str:
         return f"{source} cannot classify it ({auroc}), so it has no candidates."
     if (expected := chosen["expected_in_top_20"]) is None:
         return f"{source} classifies it ({auroc}), but has no new candidates."
-    return f"{source} classifies it ({auroc}). Of its top 20 candidates, about {expected:.1f} are expected to hold."
+    return (
+        f"{source} classifies it ({auroc}). Expect about {expected:.1f} of its top {chosen['n_top']} to hold."
+    )
 
 
 def print_variant(folder: Path, typed: str) -> None:
     with answering(folder) as db:
-        variant, printer = look_up(db, "variant", typed), Printer(db, SHOWN_ROWS)
+        variant, printer = look_up(db, "variant", typed), Printer(db)
         say(variant)
         for call in printer.rows(variants.CALLS, variant=variant):
             say(f"{call['meaning']} in {call['experiment']}, against {call['reference']}. {call['reason']}")

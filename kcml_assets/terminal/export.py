@@ -60,7 +60,7 @@ def export(
         )
         output.parent.mkdir(parents=True, exist_ok=True)
         if output.suffix.lower() == ".gmt":
-            _write_gmt(rows, output)
+            _write_gmt(db, rows, output)
         else:
             write_result(rows, None, output)
         [(size,)] = rows.count("*").fetchall()
@@ -105,7 +105,7 @@ def _filtered(
     return rows
 
 
-def _write_gmt(rows: duckdb.DuckDBPyRelation, output: Path) -> None:
+def _write_gmt(db: duckdb.DuckDBPyConnection, rows: duckdb.DuckDBPyRelation, output: Path) -> None:
     """A line a set: its name, a description and its genes, best first where they are ranked."""
     name = next((column for column in SET_NAMES if column in rows.columns), None)
     if name is None or "gene" not in rows.columns:
@@ -114,11 +114,11 @@ def _write_gmt(rows: duckdb.DuckDBPyRelation, output: Path) -> None:
     description = "any_value(term_name)" if "term_name" in rows.columns else "'na'"
     order = "rank, gene" if "rank" in rows.columns else "gene"
     source = f"concat_ws('|', {', '.join([name, *sources])})"
-    sets = rows.query(
-        "exported",
+    sets = db.sql(
         f"""
         SELECT if(count(*) OVER (PARTITION BY {name}) > 1, {source}, {name}), {description}, list(gene ORDER BY {order})
-        FROM exported WHERE {name} IS NOT NULL AND gene IS NOT NULL GROUP BY {", ".join([name, *sources])} ORDER BY 1
+        FROM ({rows.sql_query()})
+        WHERE {name} IS NOT NULL AND gene IS NOT NULL GROUP BY {", ".join([name, *sources])} ORDER BY 1
         """,
     ).fetchall()
     lines = (

@@ -4,6 +4,7 @@ import duckdb
 
 from kcml_assets.errors import InputError
 from kcml_assets.report.answers.names import NAMES_OF
+from kcml_assets.terminal.printer import printable
 
 MOST_SUGGESTED = 12
 # Each query's rows are tiers, of which only the first counts: a symbol as typed beats another gene's old name.
@@ -40,7 +41,7 @@ def look_up(db: duckdb.DuckDBPyConnection, kind: str, typed: str) -> str:
     # A GO term's whole name means that term, though a learnt one's may hold the same words.
     if kind == "term" and not matches(WHOLE) and (other := matches(NOT_LEARNT)):
         problem = f"{other[0][0]} ({other[0][1]}) is not among this study's terms; see `terms` in kcml.yaml."
-        raise InputError(problem + _suggested("These are", found))
+        raise InputError(problem + _suggested("Did you mean", found))
     # Part of a symbol is too often another gene's whole symbol.
     if kind == "gene":
         found = found or matches(SIMILAR)
@@ -51,11 +52,6 @@ def look_up(db: duckdb.DuckDBPyConnection, kind: str, typed: str) -> str:
     else:
         found = matches(SIMILAR)
     raise InputError(f"This study has no {kind} {typed!r}." + _suggested("Did you mean", found))
-
-
-def printable(text: str) -> str:
-    """With escapes spelt out, so that a name cannot command the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _suggested(words: str, found: list[tuple[str, str]]) -> str:

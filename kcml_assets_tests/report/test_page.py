@@ -164,6 +164,16 @@ def test_a_partial_study_has_a_page_of_its_parts(reader, demo, tmp_path, kept, s
     assert words in reader.text() and "It is cut." in reader.text("#checks")
 
 
+def test_the_page_names_no_patient_and_no_folder_of_an_input(reader, demo, tmp_path):
+    dropped = (
+        "INSERT INTO left_out VALUES ('patients/cohort', NULL, 'patient', 'Doe', 'Doe has no sample', 1)"
+    )
+    moved = """UPDATE provenance SET input_files = '{"/home/someone/screen.csv": "0a"}'"""
+    methods = reader.open(edited(demo, tmp_path, dropped, moved)).tab.text_content("#methods")
+    assert "screen.csv" in methods and "someone" not in methods
+    assert "patients/cohort" in methods and "Doe" not in methods
+
+
 def test_without_a_classifiable_term_the_page_says_so(reader, demo, tmp_path):
     study = edited(demo, tmp_path, *NOTHING_CLASSIFIABLE, emptied=".*predictions|term_candidates|lookalikes")
     assert "No term is classifiable" in reader.open(study).text("#seen")

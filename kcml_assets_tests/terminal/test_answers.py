@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from kcml_assets.terminal import printer
 from kcml_assets_tests.edited import (
     FORMULA,
     MARKUP,
@@ -57,7 +58,7 @@ def test_an_off_target_prediction_is_named_but_is_no_candidate(demo):
     row = demo.sql(
         "FROM latest_predictions WHERE off_target AND NOT known AND screen = 'all' ORDER BY ALL"
     ).iloc[0]
-    printed = demo.kcml("term", row["term_id"], "--top", 200)[1]
+    printed = demo.kcml("term", row["term_id"], "--top", 0)[1]
     assert row["gene"] not in [cells[1] for cells in printed_rows(printed, "Predictions")]
     assert row["gene"] in [cells[1] for cells in printed_rows(printed, "Left out as off target")]
 
@@ -118,3 +119,12 @@ def test_in_the_studys_folder_a_command_needs_no_dir_and_no_heavy_import(demo, a
     assert not {"pandas", "numpy", "pyarrow", "dagster", "pydantic"} & set(
         ran.stdout.splitlines()[-1].split()
     )
+
+
+def test_a_narrow_terminal_cuts_long_names_and_keeps_every_figure(demo, tmp_path, monkeypatch):
+    study = with_hostile_names(demo, tmp_path)
+    wide = printed_rows(study.kcml("gene", FORMULA)[1], "Predictions")[0]
+    monkeypatch.setattr(printer, "_width", lambda: 80)
+    narrow = printed_rows(study.kcml("gene", FORMULA)[1], "Predictions")[0]
+    assert narrow[1].endswith("…") and MARKUP.startswith(narrow[1][:-1])
+    assert [narrow[column] for column in (0, 2, 3, 5)] == [wide[column] for column in (0, 2, 3, 5)]

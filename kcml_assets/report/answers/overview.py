@@ -114,14 +114,12 @@ EXPERIMENTS = Answer(
     """,
     "experiment",
 )
+# Counts alone: an item, or the reason given for it, may name a patient.
 LEFT_OUT = Answer(
     "left_out",
     "Left out of the inputs",
-    "The table left_out in kcml.duckdb names each one.",
-    """
-    SELECT step, snapshot, kind, count(*) AS n_items, min(item) AS for_example, arg_min(reason, item) AS its_reason
-    FROM left_out GROUP BY ALL
-    """,
+    "The table left_out in kcml.duckdb names each one, and says why.",
+    "SELECT step, snapshot, kind, count(*) AS n_items FROM left_out GROUP BY ALL",
     "step, snapshot, kind",
 )
 # By name alone: the page is sent on, and its readers have no use for the sender's folders.

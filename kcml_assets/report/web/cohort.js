@@ -27,16 +27,8 @@ async function cohortCards(wanted, ranking) {
 
 function kaplanMeier(points) {
   const traces = groups(points, (row) => row.state).flatMap(([state, rows]) => {
-    const color = state === "high" ? RED : BLUE;
-    const steps = (column, width) => ({
-      mode: "lines", line: { shape: "hv", color, width }, x: pluck(rows, "follow_up"), y: pluck(rows, column),
-    });
-    const band = { showlegend: false, hoverinfo: "skip" };
-    return [
-      { ...steps("ci_low", 0), ...band },
-      { ...steps("ci_high", 0), ...band, fill: "tonexty", fillcolor: `${color}22` },
-      { ...steps("survival", 2), name: `${state === "high" ? "High" : "Low"} expression` },
-    ];
+    const [color, name] = state === "high" ? [RED, "High expression"] : [BLUE, "Low expression"];
+    return band(rows, "follow_up", ["survival", "ci_low", "ci_high"], { color, shape: "hv" }, name);
   });
   return plot(traces, { xaxis: titled("Follow-up"), yaxis: titled("Survival", { range: [0, 1.02] }) });
 }

@@ -15,7 +15,7 @@ async function genePage({ gene }) {
     );
   };
   const sources = groups(candidates, sourceOf).map(([source]) => [source, source]).sort();
-  const choices = [["", "The first that calls it: fused, then joint"], ...(sources.length > 1 ? sources : [])];
+  const choices = [["", "Each term once, preferring the fusion and joint"], ...(sources.length > 1 ? sources : [])];
   const predicted = preferred.length ? `Predicted for ${counted(preferred.length, "term")}` : "Not predicted for any term";
   const lede = screened
     ? `Screened in ${screened.screens}. ${predicted} that it is not annotated to.`

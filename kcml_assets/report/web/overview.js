@@ -82,7 +82,7 @@ function termsCard(classifiable) {
   return el(
     "section", { id: "classifiable" },
     el("h2", "Terms with candidates"),
-    el("p.note", "Those whose candidates are likeliest to hold come first. Each is shown for the fused screen and the joint model, where they can classify it."),
+    el("p.note", "Those whose candidates are likeliest to hold come first. The fused screen and the joint model are preferred."),
     table("rankings", rows, { columns, file: "terms" }),
   );
 }

@@ -17,6 +17,17 @@ function rule({ x, y }) {
   return { type: "line", line: { color: GREY, width: 1.5, dash: "dot" }, ...ends };
 }
 
+/** The traces of a line within its interval, from the columns that hold them. */
+function band(rows, x, [y, low, high], line, name = "") {
+  const trace = (column, width) => ({ mode: "lines", line: { ...line, width }, x: pluck(rows, x), y: pluck(rows, column) });
+  const edge = { showlegend: false, hoverinfo: "skip" };
+  return [
+    { ...trace(low, 0), ...edge },
+    { ...trace(high, 0), ...edge, fill: "tonexty", fillcolor: `${line.color}22` },
+    { ...trace(y, 2), name },
+  ];
+}
+
 // Plotly takes longer to start than all the rest, so the text is shown first.
 const plotly = remembered(async () => {
   await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));

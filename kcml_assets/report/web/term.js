@@ -33,14 +33,24 @@ function verdict(chosen) {
   if (!chosen) return "No classifier has been trained for this term.";
   const [screen, auroc] = [chosen.screen === "all" ? "the fused screens" : chosen.screen, chosen.test_auroc.toFixed(3)];
   if (!chosen.classifiable) return `The ${chosen.model} model cannot classify this term in ${screen} (AUROC ${auroc}), so it has no candidates.`;
-  const expected = chosen.expected_in_top_20 !== null && ` Of its top 20 candidates, about ${chosen.expected_in_top_20.toFixed(1)} are expected to hold.`;
+  const expected = chosen.expected_in_top_20 !== null && ` Expect about ${chosen.expected_in_top_20.toFixed(1)} of its top ${chosen.n_top} to hold.`;
   return [`The ${chosen.model} model classifies this term in ${screen}, with an AUROC of ${auroc}.`, expected];
 }
 
 async function candidatesCard({ ranking, term_id, screen, model }) {
   const rows = (await askCandidates({ ranking })).sort((a, b) => a.rank - b.rank);
   const options = { columns: ["rank", "gene", "expected_precision", "lookalikes"], file: `${term_id}_${screen}_${model}` };
-  return card("candidates", rows.length ? table("candidates", rows, options) : el("p", "It has no new candidates."));
+  if (!rows.length) return card("candidates", el("p", "It has no new candidates."));
+  return card("candidates", el("div.beside.uneven", table("candidates", rows, options), precisionByRank(rows)));
+}
+
+function precisionByRank(rows) {
+  const traces = band(rows, "rank", ["expected_precision", ...INTERVALS.expected_precision], { color: BLUE });
+  const ranks = { type: "log", tickvals: [1, 3, 10, 30, 100, 300, 1000, 3000, 10000] };
+  return plot(traces, {
+    height: 360, showlegend: false,
+    xaxis: titled("Rank", ranks), yaxis: titled("Expected precision", { rangemode: "tozero", tickformat: "~%" }),
+  });
 }
 
 async function classifierCard(chosen, rankings) {
