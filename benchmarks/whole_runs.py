@@ -11,8 +11,13 @@ from benchmarks.studies import HGNC, kcml, megabytes, query, real_screens, write
 from kcml_assets.warehouse.connect import published
 
 SCREENS = (
-    "aml_crispr", "kcml_demo_viability", "demeter2_rnai", "periscope_imaging", "perturbseq_k562", "depmap_crispr_3level",
-)  # fmt: skip
+    "aml_crispr",
+    "kcml_demo_viability",
+    "demeter2_rnai",
+    "periscope_imaging",
+    "perturbseq_k562",
+    "depmap_crispr_3level",
+)
 METHOD = """\
 Each screen alone, with the 2019-01-14 snapshot, the HGNC table and default settings: both models, the baselines, the
 interpretation tables and the report. Wall-clock seconds. `kcml` and `joint` are the training steps, with writing and

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `kcml --help` is instant."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -14,6 +15,8 @@ log = logging.getLogger("kcml")
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale, as users' names may hold any letter.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     log.setLevel(logging.INFO)
     log.propagate = False

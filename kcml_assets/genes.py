@@ -15,6 +15,7 @@ IDENTIFIER_COLUMNS = ("symbol", "hgnc_id", "entrez_id", "ensembl_gene_id", "prev
 SYMBOL_AND_ENTREZ = re.compile(r"(\S+) \((\d+|ENSG\d+)\)")
 VERSIONED = re.compile(r"(ENSG\d+)\.\d+|(\d+)\.0|([A-Z]\d[A-Z\d]{3}\d)-\d+")
 GROUP = re.compile(r"&|///|[;,|]")
+SUMMARY_ROWS = ("total", "grand total", "average", "mean", "median")
 # Symbols that spreadsheets turn into dates, by month.
 DATE_STEMS = {"FEB": ("FEB",), "MAR": ("MARCH", "MARC"), "APR": ("APR",), "SEP": ("SEPT", "SEP"),
               "OCT": ("OCT",), "NOV": ("NOV",), "DEC": ("DEC",)}  # fmt: skip
@@ -76,6 +77,8 @@ class GeneTable:
                 return None, None, "a date, made from a symbol by a spreadsheet; set `genes` to repair it"
             if "&" in name or "///" in name:
                 return None, None, "a group of genes"
+            if name.casefold() in SUMMARY_ROWS or "\n" in name:
+                return None, None, "not a gene's name"
             name = pair[1] if pair else name
             return name, name, None
         if name.upper() == "NA":

@@ -33,6 +33,10 @@ def test_the_rest_say_why_not(genes):
     ]
 
 
+def test_a_spreadsheets_total_row_is_never_a_gene():
+    assert GeneTable().resolve(["Total", "two\nlines"])["gene"].isna().all()
+
+
 def test_without_a_table_identifiers_match_as_typed():
     assert GeneTable().resolve(["'dl' ", "Dl", "NA", "A1BG (1)"])["gene"].tolist() == [
         "dl",

@@ -13,6 +13,7 @@ from kcml_assets.study import Study
 from kcml_assets.study.load import load_study
 
 SENSOR_SECONDS = 5
+_warnings_only = dg.colored_console_logger.configured({"log_level": "WARNING"})
 
 
 class RefreshConfig(dg.Config):
@@ -45,7 +46,7 @@ def refresh_job(folder: Path) -> dg.JobDefinition:
         if faults:
             raise dg.Failure("\n".join(faults))
 
-    @dg.job(name="refresh", executor_def=dg.in_process_executor)
+    @dg.job(name="refresh", executor_def=dg.in_process_executor, logger_defs={"console": _warnings_only})
     def job() -> None:
         """Materialise whatever is missing or stale, and publish."""
         refresh_study()

@@ -30,6 +30,8 @@ def serve(study: Study, port: int) -> int:
     environment = os.environ | {"DAGSTER_HOME": str(home), "KCML_STUDY": str(study.folder)}
     command = [
         sys.executable,
+        "-W",
+        "ignore:Function `dev_command`",
         "-m",
         "dagster",
         "dev",

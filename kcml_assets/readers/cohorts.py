@@ -1,6 +1,7 @@
 """A cohort's files: clinical records, and expression with patients in rows or in columns."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,8 @@ class Clinical:
 
     def labels(self, name: str) -> pd.Series:
         text = self.table.text(name).set_axis(self.patients)
+        # `male` and `MALE` are one group.
+        text = text.groupby(text.str.casefold()).transform("min")
         return text.mask(text.str.lower().str.fullmatch(NO_VALUE))
 
     def numbers(self, name: str) -> pd.Series:
@@ -52,8 +55,12 @@ class Clinical:
         return events
 
     def _filled(self, name: str) -> RawTable:
-        column = pa.table({name: pa.array(self.labels(name).fillna("").tolist(), pa.string())})
-        return RawTable(self.table.path, column, self.table.lines, self.table.separator)
+        """The whole table, whose other columns show how it writes decimals, with this one's "no value" blank."""
+        column = pa.array(self.labels(name).fillna("").tolist(), pa.string())
+        found = self.table.require(name)
+        return replace(
+            self.table, cells=self.table.cells.set_column(self.table.columns.index(found), found, column)
+        )
 
 
 def read_expression(

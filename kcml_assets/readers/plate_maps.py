@@ -1,6 +1,7 @@
 """What is in each well: well names, plate maps and the roles of controls."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -93,22 +94,27 @@ def _label_wells(wells: pd.DataFrame, maps: Sequence[Path], keys: PlateKeys) -> 
 def _roles(wells: pd.DataFrame, negative: Sequence[str], positive: Sequence[str]) -> np.ndarray:
     """Each well's role: negative, positive, sample or unlabelled."""
     marks = wells["control" if "control" in wells else "perturbation"]
-    folded = marks.str.casefold()
+    folded = marks.map({mark: _folded(mark) for mark in marks.unique()})
     # A misspelt control would pass for a sample, and the plates would be compared with too few controls.
-    if unseen := [name for name in (*negative, *positive) if not (folded == name.casefold()).any()]:
+    if unseen := [name for name in (*negative, *positive) if not (folded == _folded(name)).any()]:
         raise InputError(
             f"No well is marked {unseen[0]!r}, which `controls` names. The commonest marks are "
             f"{marks.value_counts().index[:6].tolist()}. Correct the name, or set `controls.column`."
         )
     return np.select(
         [
-            folded.isin([name.casefold() for name in negative]),
-            folded.isin([name.casefold() for name in positive]),
+            folded.isin([_folded(name) for name in negative]),
+            folded.isin([_folded(name) for name in positive]),
             wells["perturbation"] != "",
         ],
         ["negative", "positive", "sample"],
         "unlabelled",
     )
+
+
+def _folded(mark: str) -> str:
+    """A control typed with another case, width or a full stop is still that control."""
+    return unicodedata.normalize("NFKC", mark).casefold().rstrip(".")
 
 
 def _read_map(path: Path, keys: PlateKeys, plates: Sequence[str]) -> pd.DataFrame:

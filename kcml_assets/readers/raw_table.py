@@ -18,7 +18,9 @@ MISSING = pa.array(
 )
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 COMMA_NUMBER = r"^[+-]?\d*,\d+(e[+-]?\d+)?$"
-COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
+# Also as accountants write them, so that such a column is refused and not passed over as text.
+LIKE_A_NUMBER = r"^[(+<>-]?[\d,. '\x{a0}]*\d(e[+-]?\d+)?[%)-]?$"
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class RawTable:
         if _holds_numbers(column):
             return True
         filled = _number_text(column).drop_null()
-        numeric = pc.match_substring_regex(filled, f"{NUMBER}|^[+-]?[\\d,. ']*\\d(e[+-]?\\d+)?%?$")
+        numeric = pc.match_substring_regex(filled, f"{NUMBER}|{LIKE_A_NUMBER}")
         return 2 * (pc.sum(numeric).as_py() or 0) >= len(filled)
 
     def fault(self, row: int, column: str, cause: str) -> InputError:
@@ -88,6 +90,8 @@ class RawTable:
         column = self.cells[name]
         if _holds_numbers(column):
             return pc.cast(column, pa.float64(), safe=False).to_numpy()
+        if self.separator == ";" and not self._decimal_comma:
+            self._refuse_grouped_thousands(name)
         if not self._decimal_comma:
             try:
                 return pc.cast(column, pa.float64()).to_numpy()
@@ -103,6 +107,20 @@ class RawTable:
             cure = f"Correct or clear the cell: this file's numbers have a decimal {mark}, and no units or grouping."
             raise self.fault(wrong, name, f"{column[wrong].as_py()!r} is not a number. {cure}")
         return pc.cast(text, pa.float64()).to_numpy()
+
+    def _refuse_grouped_thousands(self, name: str) -> None:
+        """Where files have semicolons, `1.200` is usually twelve hundred; a cell like `0.5` shows that it is not."""
+        row = pc.index(pc.match_substring_regex(_as_text(self.cells[name]), COULD_BE_THOUSANDS), True).as_py()
+        if row >= 0 and not self._shows_decimal_point:
+            cause = "may have a decimal point or group thousands. Save the numbers without grouping, or with commas between fields."
+            raise self.fault(row, name, f"{self.cells[name][row].as_py()!r} {cause}")
+
+    @cached_property
+    def _shows_decimal_point(self) -> bool:
+        proof = r"^[+-]?(0?\.\d+|\d+\.(\d\d?|\d{4,})|\d{4,}\.\d+)([eE].*)?$"
+        return any(
+            pc.any(pc.match_substring_regex(_as_text(column), proof)).as_py() for column in self.cells.columns
+        )
 
     @cached_property
     def _decimal_comma(self) -> bool:

@@ -69,6 +69,7 @@ def _parse(file: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        cure += " It has a non-breaking space: retype that." * ("\N{NO-BREAK SPACE}" in text)
         raise InputError(f"{file}{line}: {error.problem}.{cure}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{file}: {error}.") from None

@@ -4,7 +4,6 @@ import csv
 import re
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,18 +47,13 @@ def show(result: duckdb.DuckDBPyRelation) -> None:
     result.show(max_rows=SHOWN_ROWS, max_width=width, max_col_width=width)
 
 
-def _rows(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
-    while rows := result.fetchmany(10_000):
-        yield from rows
-
-
 def _delimited(result: duckdb.DuckDBPyRelation, form: str, file: Any) -> None:
     def inert(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     writer = csv.writer(file, delimiter="," if form == "csv" else "\t", lineterminator="\n")
     writer.writerow(map(inert, result.columns))
-    writer.writerows(map(inert, row) for row in _rows(result))
+    writer.writerows(map(inert, row) for row in result.iter_rows(10_000))
 
 
 def _workbook(result: duckdb.DuckDBPyRelation, path: Path) -> None:
@@ -81,7 +75,7 @@ def _workbook(result: duckdb.DuckDBPyRelation, path: Path) -> None:
         )
         sheet.write_row(0, 0, result.columns)
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(_rows(result), start=1):
+        for number, row in enumerate(result.iter_rows(10_000), start=1):
             sheet.write_row(
                 number, 0, [cell if isinstance(cell, int | float | None) else str(cell) for cell in row]
             )

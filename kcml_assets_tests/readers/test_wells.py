@@ -113,3 +113,13 @@ def test_real_files(data, name, keys, shape):
     read = read_wells([data / name], keys)
     assert read.values.shape == shape
     assert "perturbation" in read.wells
+
+
+def test_a_control_typed_loosely_is_still_a_control():
+    marks = ["Scrambled.", "\N{FULLWIDTH LATIN SMALL LETTER S}crambled", "TP53"]
+    wells = pd.DataFrame({"plate": "1", "well": ["A01", "A02", "A03"], "perturbation": marks})
+    assert describe_wells(wells, [], PlateKeys(), ["scrambled"], [])["role"].tolist() == [
+        "negative",
+        "negative",
+        "sample",
+    ]
