@@ -88,4 +88,4 @@ def read_matrix(path: Path, row: str, column: str, value: str) -> pd.DataFrame:
     values = file.read([value])[value].to_numpy().reshape(len(slow), width)
     if outer == column:
         values, slow, fast = values.T, fast, slow
-    return pd.DataFrame(np.require(values, requirements="CW"), slow, fast, copy=False)
+    return pd.DataFrame(np.require(values, requirements=["C", "W"]), slow, fast, copy=False)

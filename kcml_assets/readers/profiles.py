@@ -47,9 +47,8 @@ def read_profiles(
         across = genes_in != "columns" and gene is None
         gene = None if across else table.require(f"Metadata_{gene or 'id'}", gene or "id")
     elif genes_in is None:
-        across = (
-            gene is None and np.mean([bool(SYMBOL_AND_ENTREZ.fullmatch(c)) for c in table.columns]) >= 0.5
-        )
+        like_depmap = [name for name in table.columns if SYMBOL_AND_ENTREZ.fullmatch(name)]
+        across = gene is None and 2 * len(like_depmap) >= len(table.columns)
     else:
         across = genes_in == "columns"
     key = table.columns[0] if across else gene_column(table, gene)

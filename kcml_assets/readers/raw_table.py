@@ -66,7 +66,7 @@ class RawTable:
 
     def numbers(self, names: Sequence[str], dtype: type = np.float64) -> np.ndarray:
         """Rows x `names`. Blanks, `nan`, `#N/A` and infinities are NaN; other text is an error naming its cell."""
-        values = np.empty((len(self), len(names)), dtype, order="F")
+        values: np.ndarray = np.empty((len(self), len(names)), dtype, order="F")
         known = set(self.columns)
         for position, name in enumerate(names):
             with np.errstate(over="ignore"):
@@ -112,7 +112,7 @@ class RawTable:
         """Where files have semicolons, `1.200` is usually twelve hundred; a cell like `0.5` shows that it is not."""
         row = pc.index(pc.match_substring_regex(_as_text(self.cells[name]), COULD_BE_THOUSANDS), True).as_py()
         if row >= 0 and not self._shows_decimal_point:
-            cause = "may have a decimal point or group thousands. Save the numbers without grouping, or with commas between fields."
+            cause = "may have a decimal point or group thousands. Save it with commas between fields, and no grouping."
             raise self.fault(row, name, f"{self.cells[name][row].as_py()!r} {cause}")
 
     @cached_property

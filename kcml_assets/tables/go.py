@@ -46,7 +46,14 @@ GENE_MAPPING = Table(
 TERMS = Table(
     "terms",
     "The terms to learn: propagated, within the size limits, and merged where they overlap.",
-    (SNAPSHOT, TERM_ID, TERM_NAME, ASPECT, count("n_genes", "Its annotated genes, screened or not."), text("includes", "The names of the terms merged into it.", nullable=True)),
+    (
+        SNAPSHOT,
+        TERM_ID,
+        TERM_NAME,
+        ASPECT,
+        count("n_genes", "Its annotated genes, screened or not."),
+        text("includes", "The names of the terms merged into it.", nullable=True),
+    ),
     key=("snapshot", "term_id"),
 )
 TERM_GENES = Table(
