@@ -111,13 +111,14 @@ def _wait_for_copies(study: Study, leave: Collection[str]) -> None:
 def _preflight(plan: Plan) -> None:
     """Say at once that a setting names a column that its file lacks, not after an hour of other work."""
     for step in plan.steps:
-        if step.preflight and plan.why_stale(step, ""):
+        # Settings that once worked are not at fault: there the file is, which must not hold up the other steps.
+        if step.preflight and plan.why_stale(step, "") in ("never built", "settings changed"):
             try:
                 step.preflight()
             except AbsentColumnError:
                 raise
             except InputError:
-                continue  # The file itself is bad. Its step will say so, without holding up the others.
+                continue  # Its step will say so.
     if any(plan.why_stale(step, snapshot) for step, snapshot in plan.slots()):
         Compute(**plan.study.compute.model_dump()).check()
 
