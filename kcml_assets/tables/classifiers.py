@@ -139,7 +139,7 @@ PREDICTIONS = Table(
 )
 LOOKALIKES = Table(
     "lookalikes",
-    "For each term's 50 best new predictions, the annotated genes whose phenotypes they most resemble.",
+    "The annotated genes that a new prediction most resembles: for each term's best 50, and each gene's best.",
     (
         *TRAINED,
         TERM_ID,

@@ -9,6 +9,7 @@ from kcml_assets.classifiers.fusion import Screen, align, side_by_side
 from kcml_assets.classifiers.gate import judge, ranking_metrics
 from kcml_assets.classifiers.joint import JointClassifier, fit_fusion, fit_joint
 from kcml_assets.classifiers.joint.terms import sealed_scores
+from kcml_assets.classifiers.joint.thresholds import set_thresholds
 from kcml_assets.compute import Compute
 from kcml_assets.errors import InputError
 
@@ -50,6 +51,16 @@ def test_the_gate_passes_planted_terms_only(fitted):
     assert judge(problem, fits).classifiable.tolist() == [True, True, False, False]
     assert (ranking_metrics(fits.scores, problem.labels).auroc[:2] > 0.9).all()
     assert all(problem.labels[term, fits.called[term]].mean() > 0.6 for term in (0, 1))
+
+
+def test_a_clear_term_calls_all_its_members_and_a_blind_one_stops_at_the_false_positive_limit():
+    members = np.arange(2000) < 100
+    scores = np.random.default_rng(0).random((2, 2000)) + np.outer([1, 0], members)
+    thresholds, recall = set_thresholds(scores, np.array([members, members]), 800)
+    assert ((scores[0] > thresholds[0]) == members).all()
+    assert 0.1 < np.mean(scores[1, ~members] > thresholds[1]) < 0.2
+    assert recall[0] == 1
+    assert recall[1] < 0.3
 
 
 def test_sealed_labels_shape_neither_sealed_scores_nor_thresholds(fitted):
