@@ -50,6 +50,8 @@ def export(
             table = _table_named(db, table)
             rows = _filtered(db, table, term_id=term_ids, screen=[screen], model=[model])
         else:
+            if not db.sql("FROM rankings LIMIT 1").fetchall():
+                raise InputError("No classifier has been trained: see `kcml status`, or choose a --table.")
             keep_sources(db, screen, model)
             top = TOP if top is None else top
             db.execute(f"CREATE TEMP TABLE chosen AS {CANDIDATES}", {"terms": term_ids, "top": top})

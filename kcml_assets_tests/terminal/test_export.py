@@ -67,6 +67,7 @@ def test_with_no_options_the_list_goes_to_exports_and_a_formula_is_inert(demo, t
 
 def test_an_empty_list_is_explained(demo, tmp_path):
     assert "Wrote no candidates" in edited(demo, tmp_path, emptied="predictions").kcml("export")[1]
+    assert "No classifier" in edited(demo, tmp_path, emptied="term_classifiers").kcml("export")[1]
 
 
 @pytest.mark.parametrize(

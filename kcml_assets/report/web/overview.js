@@ -53,26 +53,29 @@ function untrainedCard(screens) {
 async function seenCard(rankings) {
   const seen = await ask("seen");
   const sources = seen.map(sourceOf);
-  const dots = (classifiable, name, color) => {
-    const rows = rankings.filter((row) => row.classifiable === classifiable);
-    return {
-      name, mode: "markers", marker: { color, size: rankings.length > 500 ? 4 : 8, opacity: 0.7 },
-      x: pluck(rows, "test_auroc"),
-      // Multiples of the golden ratio spread the dots evenly over their row.
-      y: rows.map((row, i) => sources.indexOf(sourceOf(row)) + 0.6 * (((i * 0.618) % 1) - 0.5)),
-      text: rows.map((row) => plain(row.term_name)),
-      customdata: rows.map(({ term_id, screen, model }) => address({ term: term_id, screen, model })),
-      hovertemplate: "%{text}<br>AUROC %{x}<extra></extra>",
-    };
+  const rowOf = (row) => sources.indexOf(sourceOf(row));
+  const rows = rankings.filter((row) => row.classifiable);
+  const boxes = {
+    name: "All terms", type: "box", orientation: "h", boxpoints: false, width: 0.7, hoverinfo: "skip",
+    line: { color: GREY, width: 1 }, x: pluck(rankings, "test_auroc"), y: rankings.map(rowOf),
   };
-  const strip = plot([dots(false, "Not classifiable", GREY), dots(true, "Classifiable", BLUE)], {
-    height: 90 + (rankings.length > 500 ? 48 : 32) * sources.length,
+  const dots = {
+    name: "A classifiable term", mode: "markers", marker: { color: BLUE, size: rows.length > 100 ? 4 : 8, opacity: 0.7 },
+    x: pluck(rows, "test_auroc"),
+    // Multiples of the golden ratio spread the dots evenly over their row.
+    y: rows.map((row, i) => rowOf(row) + 0.6 * (((i * 0.618) % 1) - 0.5)),
+    text: rows.map((row) => plain(row.term_name)),
+    customdata: rows.map(({ term_id, screen, model }) => address({ term: term_id, screen, model })),
+    hovertemplate: "%{text}<br>AUROC %{x}<extra></extra>",
+  };
+  const strip = plot([boxes, dots], {
+    height: 90 + 36 * sources.length,
     showlegend: true,
     shapes: [rule({ x: 0.5 })],
     xaxis: titled("Each term's AUROC on sealed genes"),
     yaxis: { tickvals: [...sources.keys()], ticktext: sources, range: [sources.length - 0.5, -0.5], showgrid: false },
   });
-  const none = !rankings.some((row) => row.classifiable) && el("p", "No term is classifiable, so there are no candidates.");
+  const none = !rows.length && el("p", "No term is classifiable, so there are no candidates.");
   return card("seen", none, table("seen", seen, { first: 20 }), strip);
 }
 
