@@ -35,7 +35,7 @@ QUERIES = {
 
 
 def run_screen(folder: Path, screen: str) -> dict[str, object]:
-    usage = kcml("run", write_study(folder, ["2019-01-14"], genes=HGNC, screens=real_screens(screen)))
+    usage = kcml("run", folder)
     steps = query(folder, "SELECT step, seconds FROM provenance").set_index("step")["seconds"]
     return {
         "screen": screen,
@@ -74,6 +74,7 @@ def main() -> None:
     runs, found, asked = [], [], []
     for screen in sys.argv[1:] or SCREENS:
         with tempfile.TemporaryDirectory() as name:
+            write_study(Path(name), ["2019-01-14"], genes=HGNC, screens=real_screens(screen))
             runs.append(run_screen(Path(name), screen))
             found.append(query(Path(name), SUMMARY))
             asked = asked or [
