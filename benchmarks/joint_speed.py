@@ -37,7 +37,7 @@ def measure(problem: Problem, whole: bool) -> dict:
     work, start = fit_joint if whole else joint_sealed_scores, time.process_time()
     wall, _ = timed(lambda: work(problem))
     return {
-        "genes": len(problem.sealed),
+        "screen": f"{len(problem.sealed):,} genes",
         "terms": len(problem.term_ids),
         "wall_s": wall,
         "cpu_s": time.process_time() - start,
@@ -54,7 +54,8 @@ def main() -> None:
     write_page(
         "joint_speed",
         "The joint learner's speed",
-        "Each row is a new process; peak memory includes the libraries. `cpu_s` is summed over threads.",
+        "Each row is a new process. `cpu_s` is summed over threads. `peak_gb` is an upper bound: it includes "
+        "the libraries, and is never below the peak of the process that read the data.",
         "## All terms of `aml_crispr`: the sealed test, thresholds and every out-of-fold score",
         pd.DataFrame(row.result() for row in whole),
         "## Beyond a genome: the sealed test alone, on one thread",

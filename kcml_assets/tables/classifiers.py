@@ -111,7 +111,7 @@ CALL_COLUMNS = (
     share(
         "expected_precision",
         "The share of sealed genes ranked this high that belong to the term, smoothed. "
-        "Its sum over a list is the number expected to hold.",
+        "Its sum over a list is the number expected to hold; fewer will, if the term is already well curated.",
     ),
     share("precision_low", "The lower end of the 95% interval of `expected_precision`."),
     share("precision_high", "The upper end."),
