@@ -113,10 +113,16 @@ def measure(study: Path, page: Path) -> dict[str, float]:
     return figures
 
 
+def _described(study: Path) -> str:
+    with answering(study) as db:
+        screens = db.sql("SELECT DISTINCT screen FROM rankings ORDER BY ALL").fetchall()
+    return f"Real screens: {', '.join(screen for (screen,) in screens)}"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        studies = {f"Real: {path.name}": path for path in map(Path, sys.argv[1:])}
+        studies = {_described(path): path for path in map(Path, sys.argv[1:])}
         studies["Simulated"] = simulate(scratch / "whole", 3300)
         studies["Simulated, a tenth"] = simulate(scratch / "tenth", 330)
         figures = pd.DataFrame(

@@ -20,9 +20,13 @@ def print_gene(folder: Path, typed: str, screen: str | None, model: str | None, 
         keep_sources(db, screen, model)
         screened = printer.rows(genes.SCREENED, gene=gene)
         say(f"{gene}, screened in {screened[0]['screens']}." if screened else f"{gene} is in no screen.")
-        # As on the page: each term once, from the first of its rankings that calls the gene.
+        # As on the page: only a term's first ranking that scored the gene speaks, lest one screen outshout the fusion.
         first = """
-            QUALIFY ranking = min(ranking) OVER (PARTITION BY term_id) ORDER BY expected_precision DESC, rank, ranking
+            AND ranking IN (
+                SELECT min(ranking) FROM rankings
+                WHERE screen = 'all' OR screen IN (SELECT screen FROM screen_genes WHERE gene = $gene) GROUP BY term_id
+            )
+            ORDER BY expected_precision DESC, rank, ranking
         """
         columns = f"term_id, term_name, {PRECISION}, rank, lookalikes, {SOURCE}"
         if not printer.table(genes.CANDIDATES, columns, first, gene=gene) and screened:
@@ -54,7 +58,7 @@ def print_term(folder: Path, typed: str, screen: str | None, model: str | None, 
             printer.table(
                 genes.CANDIDATES, f"rank, gene, {PRECISION}, lookalikes", "ORDER BY rank", ranking=ranking
             )
-            columns = f"{SOURCE}, classifiable, test_auroc, lift, q_value, expected_in_top_20"
+            columns = f"{SOURCE}, classifiable, test_auroc, lift, q_value, top_20_precision"
             Printer(db).table(terms.RANKINGS, columns, term_id=term_id)
             printer.table(
                 terms.SIGNATURE, f"{SOURCE}, feature, effect, known_effect, ks_statistic", ranking=ranking
@@ -73,11 +77,9 @@ def _verdict(chosen: dict[str, Any] | None) -> str:
     source, auroc = f"{chosen['screen']}/{chosen['model']}", f"AUROC {chosen['test_auroc']:.3f}"
     if not chosen["classifiable"]:
         return f"{source} cannot classify it ({auroc}), so it has no candidates."
-    if (expected := chosen["expected_in_top_20"]) is None:
+    if (expected := chosen["top_20_precision"]) is None:
         return f"{source} classifies it ({auroc}), but has no new candidates."
-    return (
-        f"{source} classifies it ({auroc}). Expect about {expected:.1f} of its top {chosen['n_top']} to hold."
-    )
+    return f"{source} classifies it ({auroc}). Its top {chosen['n_top']} have an expected precision of {expected:.1%}."
 
 
 def print_variant(folder: Path, typed: str) -> None:

@@ -76,7 +76,7 @@ def test_a_term_is_found_by_words_and_its_candidates_download(reader, demo, tmp_
 
 def test_a_gene_has_the_same_answers_as_in_the_terminal(reader, demo):
     [gene] = demo.column(
-        "SELECT gene FROM gene_functions WHERE NOT known GROUP BY ALL ORDER BY count(*) DESC LIMIT 1"
+        "SELECT gene FROM gene_functions WHERE NOT known AND screen = 'all' GROUP BY ALL ORDER BY count(*) DESC LIMIT 1"
     )
     shown = reader.open(demo).search(gene.lower()).rows("candidates")
     printed = printed_rows(demo.kcml("gene", gene)[1], "Predictions")
@@ -87,6 +87,18 @@ def test_a_gene_has_the_same_answers_as_in_the_terminal(reader, demo):
     [confirmed] = demo.column("SELECT min(gene) FROM confirmed_predictions")
     assert "2025-01-01" in reader.go(gene=confirmed).rows("confirmed")[0]
     assert reader.after(reader.tab.go_back).text("h1") == gene
+
+
+def test_a_call_that_the_fusion_does_not_make_is_shown_only_on_request(reader, demo):
+    called = "SELECT gene FROM gene_functions WHERE NOT known AND screen ="
+    gene = demo.column(f"{called} 'viability' AND model = 'kcml' EXCEPT {called} 'all' ORDER BY 1")[0]
+    assert "not predicted" in demo.kcml("gene", gene)[1]
+    assert reader.open(demo).go(gene=gene).rows("candidates") == []
+    reader.tab.get_by_label("Screen and model").select_option("viability · kcml")
+    printed = printed_rows(
+        demo.kcml("gene", gene, "--screen", "viability", "--model", "kcml")[1], "Predictions"
+    )
+    assert [row[0] for row in reader.rows("candidates")] == [row[1] for row in printed]
 
 
 def test_a_variant_has_its_call_blocks_sparkler_and_cells(reader, demo):

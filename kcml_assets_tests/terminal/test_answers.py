@@ -43,8 +43,8 @@ def test_a_terms_candidates_come_from_the_first_model_that_fits_the_options(demo
     best = candidates(demo, screen, model).head(20)
     assert status == 0
     assert [row[1] for row in printed_rows(printed, "Predictions")] == best["gene"].tolist()
-    expected = float(printed.split("about ")[1].split()[0])
-    assert expected == pytest.approx(best["expected_precision"].sum(), abs=0.051)
+    expected = float(printed.split("expected precision of ")[1].split("%")[0])
+    assert expected == pytest.approx(100 * best["expected_precision"].mean(), abs=0.051)
     assert {row[0] for row in printed_rows(printed, "Feature signature")} == {"viability/kcml"}
 
 

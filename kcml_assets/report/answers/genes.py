@@ -6,7 +6,8 @@ CANDIDATES = Answer(
     "candidates",
     "Predictions",
     "Expected precision is the share of held-out genes ranked this high that belong to the term, with its 95% "
-    "interval. Look-alikes are the annotated genes with the closest phenotypes, given for the best predictions.",
+    "interval. It is not a success rate at the bench: where a term is well curated, fewer new genes will hold. "
+    "Look-alikes are the annotated genes with the closest phenotypes, given for the best predictions.",
     """
     SELECT ranking, term_id, r.term_name, rank, gene, expected_precision, precision_low, precision_high,
         lookalikes, score, screen, model, snapshot

@@ -40,7 +40,8 @@ BASELINES = Answer(
     "baselines",
     "Models against the baselines",
     "Means over all trained terms, on the same sealed genes, with paired 95% intervals. A model is ahead where its "
-    "interval lies right of the line.",
+    "interval lies right of the line. Annotation count uses no phenotype: it shows how much being well studied alone "
+    "foretells.",
     """
     SELECT screen, model, rival, uses_phenotypes, auroc, rival_auroc, auroc_gain, auroc_gain_low, auroc_gain_high,
         lift_ratio, lift_ratio_low, lift_ratio_high

@@ -22,11 +22,11 @@ RANKINGS = Answer(
     "candidates.",
     """
     SELECT ranking, term_id, term_name, screen, model, snapshot, classifiable, test_auroc,
-        test_ap / prevalence AS lift, q_value, expected_in_top_20, n_top, prevalence, best_candidates
+        test_ap / prevalence AS lift, q_value, top_20_precision, n_top, prevalence, best_candidates
     FROM rankings LEFT JOIN (
         SELECT screen, snapshot, model, term_id,
-            list_sum(list(expected_precision ORDER BY rank)[:20]) AS expected_in_top_20, least(count(*), 20) AS n_top,
-            array_to_string(list(gene ORDER BY rank)[:4], ', ') AS best_candidates
+            list_avg(list(expected_precision ORDER BY rank)[:20]) AS top_20_precision, least(count(*), 20) AS n_top,
+            array_to_string(list(gene ORDER BY rank)[:3], ', ') AS best_candidates
         FROM term_candidates GROUP BY ALL
     ) USING (screen, snapshot, model, term_id)
     """,

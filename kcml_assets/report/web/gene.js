@@ -1,13 +1,16 @@
 // A gene's page.
 
 async function genePage({ gene }) {
-  const [candidates, [screened], known, calls] = await Promise.all([
-    askCandidates({ gene }), ask("screened", { gene }), ask("known", { gene }), ask("calls", { gene }),
+  const [candidates, rankings, [screened], known, calls] = await Promise.all([
+    askCandidates({ gene }), ask("rankings"), ask("screened", { gene }), ask("known", { gene }), ask("calls", { gene }),
   ]);
-  // As in `kcml gene`: each term once, from the first of its rankings that calls the gene.
-  const preferred = firstOfEach(candidates.sort((a, b) => a.ranking - b.ranking), "term_id");
+  // As in `kcml gene`: only a term's first ranking that scored the gene speaks, lest one screen outshout the fusion.
+  const scored = rankings.filter((row) => row.screen === "all" || screened?.screens.split(", ").includes(row.screen));
+  const first = new Set(pluck(firstOfEach(scored, "term_id"), "ranking"));
+  const preferred = candidates.filter((row) => first.has(row.ranking));
   const forSource = (source) => {
     const rows = source ? candidates.filter((row) => sourceOf(row) === source) : preferred;
+    if (!rows.length) return el("p", "Only less preferred screens or models call it. Choose one above.");
     return table(
       "candidates",
       rows.toSorted((a, b) => b.expected_precision - a.expected_precision || a.rank - b.rank || a.ranking - b.ranking),
@@ -15,7 +18,7 @@ async function genePage({ gene }) {
     );
   };
   const sources = groups(candidates, sourceOf).map(([source]) => [source, source]).sort();
-  const choices = [["", "Each term once, preferring the fusion and joint"], ...(sources.length > 1 ? sources : [])];
+  const choices = [["", "The preferred one for each term"], ...(sources.length > 1 || candidates.length > preferred.length ? sources : [])];
   const predicted = preferred.length ? `Predicted for ${counted(preferred.length, "term")}` : "Not predicted for any term";
   const lede = screened
     ? `Screened in ${screened.screens}. ${predicted} that it is not annotated to.`

@@ -80,8 +80,8 @@ async function seenCard(rankings) {
 }
 
 function termsCard(classifiable) {
-  const rows = classifiable.toSorted((a, b) => b.expected_in_top_20 - a.expected_in_top_20);
-  const columns = ["term_name", "screen", "model", "test_auroc", "lift", "expected_in_top_20", "best_candidates"];
+  const rows = classifiable.toSorted((a, b) => b.top_20_precision - a.top_20_precision);
+  const columns = ["term_name", "screen", "model", "test_auroc", "lift", "top_20_precision", "best_candidates"];
   return el(
     "section", { id: "classifiable" },
     el("h2", "Terms with candidates"),

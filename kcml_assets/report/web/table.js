@@ -3,7 +3,7 @@
 const LABELS = {
   test_auroc: "AUROC", mean_auroc: "Mean AUROC, all terms", mean_auroc_classifiable: "Mean AUROC, classifiable",
   mean_annotation_count_auroc: "Annotation count alone", annotation_count_auroc: "Annotation count alone",
-  mean_stratified_auroc: "Stratified AUROC", n_new: "New annotations", expected_in_top_20: "Expected to hold, of top 20",
+  mean_stratified_auroc: "Stratified AUROC", n_new: "New annotations", top_20_precision: "Expected precision, top 20",
   lookalikes: "Look-alikes", term_name: "Term", q_value: "q", new_q_value: "q", p_value: "p", logrank_q: "Log-rank q",
   effect: "Effect in called genes", known_effect: "Effect in known genes", n_measured: "Genes measured",
   n_screened: "Genes screened", n_expected: "Expected by chance", n_shared: "Genes shared", sha256: "SHA-256",
@@ -46,7 +46,7 @@ function formatted(name, value) {
   if (/precision/.test(name) && value < 0.001) return "<0.1%";
   if (/precision|_rate$/.test(name)) return `${(100 * value).toFixed(1)}%`;
   if (/auroc/.test(name)) return value.toFixed(3);
-  if (/^(n_)?expected|^percent/.test(name)) return value.toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+  if (/^n_expected|^percent/.test(name)) return value.toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
   return /lift|ratio|effect|strength|rho|ks_/.test(name) ? value.toFixed(2) : whole(value);
 }
 

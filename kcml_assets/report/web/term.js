@@ -33,7 +33,7 @@ function verdict(chosen) {
   if (!chosen) return "No classifier has been trained for this term.";
   const [screen, auroc] = [chosen.screen === "all" ? "the fused screens" : chosen.screen, chosen.test_auroc.toFixed(3)];
   if (!chosen.classifiable) return `The ${chosen.model} model cannot classify this term in ${screen} (AUROC ${auroc}), so it has no candidates.`;
-  const expected = chosen.expected_in_top_20 !== null && ` Expect about ${chosen.expected_in_top_20.toFixed(1)} of its top ${chosen.n_top} to hold.`;
+  const expected = chosen.top_20_precision !== null && ` Its top ${chosen.n_top} have an expected precision of ${formatted("precision", chosen.top_20_precision)}.`;
   return [`The ${chosen.model} model classifies this term in ${screen}, with an AUROC of ${auroc}.`, expected];
 }
 
@@ -71,7 +71,7 @@ async function classifierCard(chosen, rankings) {
     showlegend: true, xaxis: titled("Recall", unit), yaxis: titled("Precision", { rangemode: "tozero" }),
     shapes: [rule({ y: chosen.prevalence })],
   });
-  const columns = ["screen", "model", "snapshot", "classifiable", "test_auroc", "lift", "q_value", "expected_in_top_20"];
+  const columns = ["screen", "model", "snapshot", "classifiable", "test_auroc", "lift", "q_value", "top_20_precision"];
   const { title, note } = ANSWERS.curves;
   return card(
     "rankings",
