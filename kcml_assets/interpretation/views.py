@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata, zscore
+from threadpoolctl import threadpool_limits
 
 from kcml_assets.validation.calls import Calls
 
@@ -71,7 +72,9 @@ def subphenotypic_embedding(calls: Calls, term: int, weighted: np.ndarray, seed:
     points = np.pad(weighted[genes], ((0, 0), (0, 1)))
     points = points + random.normal(scale=1e-3 * points.std() or 1, size=points.shape)
     perplexity = min(30, (len(genes) - 1) / 3)
-    x, y = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(points).T
+    # OpenMP's limit is each thread's own, so the pool's does not reach here.
+    with threadpool_limits(1, "openmp"):
+        x, y = TSNE(perplexity=perplexity, max_iter=500, random_state=seed).fit_transform(points).T
     flags = {"known": calls.known[term, genes], "called": calls.called[term, genes]}
     return pd.DataFrame(
         {"term_id": calls.term_ids[term], "gene": calls.genes[genes], **flags, "x": x, "y": y}

@@ -78,7 +78,10 @@ def _parse(file: Path) -> Any:
 def _in_words(error: ErrorDetails) -> str:
     where = ".".join(str(part) for part in error["loc"] if "[" not in str(part))
     if error["type"] == "extra_forbidden":
-        close = get_close_matches(str(error["loc"][-1]).lower(), list(_known_keys(Settings)), 1)
+        key, known = str(error["loc"][-1]), list(_known_keys(Settings))
+        if key in known:
+            return f"unknown key {where}. It belongs in another section; check its indentation."
+        close = get_close_matches(key.lower(), known, 1)
         return f"unknown key {where}." + (f" Did you mean {close[0]}?" if close else "")
     if error["type"] == "missing":
         return f"{where} is required."

@@ -95,7 +95,7 @@ def test_the_cohort_finds_the_planted_set_and_not_the_noise(study):
 
 
 def test_an_analysis_without_its_input_is_absent(tmp_path):
-    steps = study_steps(load_study(TinyStudy.write(tmp_path).folder))
+    steps = study_steps(load_study(TinyStudy.write(tmp_path, follow_up={}).folder))
     names = {table.name for step in steps for table in step.tables}
     assert "term_network" in names
     assert not names & {"seed_effects", "network_enrichment", "pathway_enrichment", "metagene_tests"}
