@@ -54,8 +54,10 @@ def build_slot(plan: Plan, step: Step, snapshot: str, run_id: str) -> Build:
         plan.store.reject(build, staging)
         return build
     plan.store.accept(build, staging)
-    first = step.tables[0].name
-    log.info("%s: %s rows of %s in %s", build.slot, f"{build.rows[first]:,}", first, duration(build.seconds))
+    if filled := next((name for name, rows in build.rows.items() if rows), None):
+        log.info(
+            "%s: %s rows of %s in %s", build.slot, f"{build.rows[filled]:,}", filled, duration(build.seconds)
+        )
     for check in build.checks:
         if not check.passed:
             log.warning("%s: %s", build.slot, check.detail)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from kcml_assets.pipeline.step import Result, Step
+from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.classifiers import Trained
 from kcml_assets.steps.go import GoSteps
 from kcml_assets.tables.classifiers import GENE_SCORES, POSITIVE_CALLS, SCORED_GENES, TERM_CLASSIFIERS
@@ -13,6 +15,8 @@ from kcml_assets.tables.go import ANNOTATION_CHANGES, ANNOTATIONS, SNAPSHOT_CHAN
 from kcml_assets.tables.temporal import TEMPORAL_STRATA, TEMPORAL_SUMMARY, TEMPORAL_VALIDATION
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from kcml_assets.pipeline.context import Context
     from kcml_assets.validation.temporal import Hindsight
 
@@ -32,38 +36,42 @@ def temporal_step(go: GoSteps, trained: Trained) -> Step:
 
 
 def _grade(go: GoSteps, classifiers: Step, context: Context) -> Result:
-    if not context.earlier():
-        return Result({})
+    from kcml_assets.plots.functions import heldout_against_temporal
 
+    trained_on = [
+        name for name in context.earlier() if len(context.read(classifiers, TERM_CLASSIFIERS, snapshot=name))
+    ]
+    if not trained_on:
+        return Result({})
+    # On this machine, where the earlier scores are.
+    here = replace(context.compute, dask=None)
+    pairs = list(
+        here.map(
+            partial(_grade_pair, go, classifiers), context, trained_on, f"{context.build.slot}, snapshots"
+        )
+    )
+    plot = heldout_against_temporal(
+        pairs[-1][TEMPORAL_VALIDATION], f"{trained_on[-1]} against {context.snapshot}"
+    )
+    return Result(
+        {table: [pair[table] for pair in pairs] for table in pairs[0]}, plots={TEMPORAL_VALIDATION: plot}
+    )
+
+
+def _grade_pair(go: GoSteps, classifiers: Step, context: Context, earlier: str) -> dict[Table, pd.DataFrame]:
     import pandas as pd
 
-    from kcml_assets.plots.functions import heldout_against_temporal
     from kcml_assets.validation.temporal import by_term, pooled_test, summarise
 
-    validation, summary, strata, plots = [], [], [], {}
-    for earlier in context.earlier():
-        trained = context.read(
-            classifiers, TERM_CLASSIFIERS, ["term_id", "test_auroc", "classifiable"], earlier
-        )
-        if trained.empty:
-            continue
-        seen = _hindsight(go, classifiers, context, earlier)
-        terms, by_stratum = by_term(seen)
-        changes = context.read(go.changes, SNAPSHOT_CHANGES)
-        retired = changes["term_id"][(changes["earlier"] == earlier) & (changes["status"] == "retired")]
-        terms = trained.join(terms)[~trained["term_id"].isin(retired)].assign(trained_on=earlier)
-        validation.append(terms)
-        strata.append(by_stratum.assign(trained_on=earlier))
-        summary.append({"trained_on": earlier, **summarise(terms), **pooled_test(seen, context.seed)})
-    if validation:
-        title = f"{summary[-1]['trained_on']} against {context.snapshot}"
-        plots[TEMPORAL_VALIDATION] = heldout_against_temporal(validation[-1], title)
-    tables = {
-        TEMPORAL_VALIDATION: validation,
-        TEMPORAL_STRATA: strata,
-        TEMPORAL_SUMMARY: [pd.DataFrame(summary)],
-    }
-    return Result(tables, plots=plots)
+    seen = _hindsight(go, classifiers, context, earlier)
+    terms, strata = by_term(seen)
+    trained = context.read(classifiers, TERM_CLASSIFIERS, ["term_id", "test_auroc", "classifiable"], earlier)
+    changes = context.read(go.changes, SNAPSHOT_CHANGES)
+    retired = changes["term_id"][(changes["earlier"] == earlier) & (changes["status"] == "retired")]
+    terms = trained.join(terms)[~trained["term_id"].isin(retired)]
+    summary = pd.DataFrame([summarise(terms) | pooled_test(seen, context.seed)])
+    tables = {TEMPORAL_VALIDATION: terms, TEMPORAL_SUMMARY: summary, TEMPORAL_STRATA: strata}
+    return {table: rows.assign(trained_on=earlier) for table, rows in tables.items()}
 
 
 def _hindsight(go: GoSteps, classifiers: Step, context: Context, earlier: str) -> Hindsight:
