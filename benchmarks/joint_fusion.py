@@ -11,10 +11,10 @@ from kcml_assets.classifiers.fusion import Screen, align, side_by_side
 from kcml_assets.classifiers.joint import fit_fusion
 from kcml_assets.classifiers.joint.terms import sealed_scores
 from kcml_assets.classifiers.kcml import fit_terms, prepare
-from kcml_assets.classifiers.labels import label_matrix
 from kcml_assets.classifiers.sealed import seal
 from kcml_assets.compute import Compute
 from kcml_assets.go.changes import snapshot_changes
+from kcml_assets.incidence import label_matrix
 from kcml_assets.validation.comparison import compare, jackknife
 from kcml_assets.validation.temporal import Hindsight, by_term
 

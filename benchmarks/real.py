@@ -8,12 +8,12 @@ import pandas as pd
 from benchmarks.harness import DATA
 from kcml_assets.classifiers.fits import Problem
 from kcml_assets.classifiers.gate import skip_reasons
-from kcml_assets.classifiers.labels import label_matrix
 from kcml_assets.classifiers.sealed import seal
 from kcml_assets.genes import GeneTable
 from kcml_assets.go.annotations import clean_annotations
 from kcml_assets.go.ontology import Ontology
 from kcml_assets.go.term_sets import TermSets, term_sets
+from kcml_assets.incidence import label_matrix
 from kcml_assets.profiles.clean import clean_profiles
 from kcml_assets.readers.annotations import read_annotations
 from kcml_assets.readers.obo import read_obo

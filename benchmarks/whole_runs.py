@@ -20,8 +20,8 @@ SCREENS = (
 )
 METHOD = """\
 Each screen alone, with the 2019-01-14 snapshot, the HGNC table and default settings: both models, the baselines, the
-interpretation tables and the report. Wall-clock seconds. `kcml` and `joint` are the training steps, with writing and
-auditing their tables. "Outside steps" is the share spent on imports, Dagster, publishing and the report."""
+interpretation tables and the report. Wall-clock seconds. `kcml` and `joint` are the training steps, with writing their
+tables. "Overhead" is the share spent outside the steps' work: starting up, Dagster, checks, publishing, the report."""
 SUMMARY = """
 SELECT screen, model, n_terms, n_classifiable, mean_auroc, mean_auroc_classifiable, mean_lift
 FROM screen_summary ORDER BY model DESC
@@ -41,7 +41,7 @@ def run_screen(folder: Path, screen: str) -> dict[str, object]:
         "screen": screen,
         "whole run": usage.seconds,
         **{model: steps[f"{screen}/{model}/classifiers"] for model in ("kcml", "joint")},
-        "outside steps": f"{1 - steps.sum() / usage.seconds:.0%}",
+        "overhead": f"{1 - steps.sum() / usage.seconds:.0%}",
         "peak GB": usage.peak_gb,
         "kcml.duckdb, MB": round(megabytes(folder / "kcml.duckdb")),
     }

@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that `kcml --help` is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -17,6 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale, as users' names may hold any letter.
+    # The libraries make millions of lasting objects, which the collector would walk again and again, and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     log.setLevel(logging.INFO)
     log.propagate = False

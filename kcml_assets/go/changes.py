@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kcml_assets.go.ontology import Ontology, pairs_matrix
+from kcml_assets.go.ontology import Ontology
 from kcml_assets.go.term_sets import TermSets
+from kcml_assets.incidence import pairs_matrix
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def snapshot_changes(
         term_ids.get_indexer(sets.members["term_id"]),
         ontology.positions(sets.members["member_id"]),
     )
-    members = pairs_matrix(member_of[member >= 0], member[member >= 0], (len(term_ids), len(ontology.terms)))
+    members = pairs_matrix(member_of, member, (len(term_ids), len(ontology.terms)))
     then, now = (members @ ontology.propagate(annotations, gene_ids) for annotations in (before, after))
     trained = pairs_matrix(
         term_ids.get_indexer(sets.genes["term_id"]), gene_ids.get_indexer(sets.genes["gene_id"]), then.shape

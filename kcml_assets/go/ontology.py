@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kcml_assets.incidence import pairs_matrix
+
 
 @dataclass(frozen=True)
 class Ontology:
@@ -37,8 +39,7 @@ class Ontology:
     def propagate(self, annotations: pd.DataFrame, gene_ids: pd.Index) -> sparse.csr_array:
         """Terms x `gene_ids`: whether the gene is annotated to the term or to any descendant."""
         terms, genes = self.positions(annotations["term_id"]), gene_ids.get_indexer(annotations["gene_id"])
-        known = (terms >= 0) & (genes >= 0)
-        direct = pairs_matrix(terms[known], genes[known], (len(self.terms), len(gene_ids)))
+        direct = pairs_matrix(terms, genes, (len(self.terms), len(gene_ids)))
         return self._descendants @ direct
 
     @cached_property
@@ -52,7 +53,3 @@ class Ontology:
         while (wider := reach @ reach).nnz > reach.nnz:
             reach = wider
         return reach
-
-
-def pairs_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape=shape)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kcml_assets.go.ontology import Ontology, pairs_matrix
+from kcml_assets.go.ontology import Ontology
+from kcml_assets.incidence import pairs_matrix
 
 
 @dataclass(frozen=True)

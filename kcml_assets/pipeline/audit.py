@@ -58,7 +58,8 @@ def judge(findings: Sequence[Finding]) -> list[CheckResult]:
         check, measure, ok = finding.check, finding.measure, row not in failed
         observed = None if measure.value is None or pd.isna(measure.value) else float(measure.value)
         detail = measure.detail or f"{check.meaning} (measured: {observed})"
-        shown = "" if ok else detail
+        # A check that does not apply may say why not.
+        shown = measure.detail if measure.value is None else "" if ok else detail
         results.append(
             CheckResult(
                 check.table.name, check.name, finding.expectation, ok, check.blocking, observed, shown

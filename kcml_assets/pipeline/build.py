@@ -32,7 +32,6 @@ def build_slot(plan: Plan, step: Step, snapshot: str, run_id: str) -> Build:
         plan.store.forget_failure(build.slot)
         return current
 
-    start = time.monotonic()
     build = replace(build, run_id=run_id, built_at=datetime.now(UTC).isoformat(timespec="seconds"))
     staging = plan.store.staging(build)
     try:
@@ -49,7 +48,6 @@ def build_slot(plan: Plan, step: Step, snapshot: str, run_id: str) -> Build:
         )
         build = replace(build, checks=[failed])
 
-    build = replace(build, seconds=time.monotonic() - start)
     if build.faults:
         plan.store.reject(build, staging)
         return build
@@ -66,20 +64,31 @@ def build_slot(plan: Plan, step: Step, snapshot: str, run_id: str) -> Build:
 
 def _write_and_audit(context: Context) -> Build:
     step, build, staging = context.step, context.build, context.output
+    start = time.monotonic()
     result = step.run(context)
     if undeclared := [table.name for table in result.tables if table not in step.tables]:
         raise LookupError(f"{step.name} must declare {undeclared}")
-    rows, findings = {}, []
-    with duckdb.connect(config=duckdb_config(context.plan.study.private, context.compute.cores())) as db:
-        for table in step.tables:
-            constants = table.constants(build.labels, build.snapshot)
-            columns = [column for column in table.columns if column.name not in constants]
-            path = staging / f"{table.name}.parquet"
-            rows[table.name] = write_parquet(path, columns, result.tables.get(table, ()))
-            findings += table_findings(db, parquet_source(path), table, columns)
+    stored = {
+        table: [c for c in table.columns if c.name not in table.constants(build.labels, build.snapshot)]
+        for table in step.tables
+    }
+    paths = {table: staging / f"{table.name}.parquet" for table in stored}
+    rows = {
+        table.name: write_parquet(paths[table], stored[table], result.tables.get(table, ()))
+        for table in stored
+    }
     for table, figure in result.plots.items():
         figure.savefig(staging / f"{table.name}.png", dpi=80)
     for name, content in result.exports.items():
         (staging / "exports").mkdir(exist_ok=True)
         (staging / "exports" / name).write_bytes(content)
-    return replace(build, rows=rows, checks=judge(findings + measured_findings(step.checks, result.measures)))
+    seconds = time.monotonic() - start
+
+    with duckdb.connect(config=duckdb_config(context.plan.study.private, context.compute.cores())) as db:
+        findings = [
+            f
+            for table in stored
+            for f in table_findings(db, parquet_source(paths[table]), table, stored[table])
+        ]
+    checks = judge(findings + measured_findings(step.checks, result.measures))
+    return replace(build, rows=rows, seconds=seconds, checks=checks)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.files import extension, read_text
+from kcml_assets.readers.files import PARQUET, WORKBOOK, extension, read_text
 from kcml_assets.readers.gene_sets import read_gmt
 from kcml_assets.readers.tables import RawTable, read_table
 
@@ -65,7 +65,7 @@ def holds_go_ids(annotations: pd.DataFrame) -> bool:
 def _is_gaf(path: Path) -> bool:
     if extension(path) == ".gaf":
         return True
-    if extension(path) in (".parquet", ".pq", ".xlsx", ".xls"):
+    if extension(path) in PARQUET + WORKBOOK:
         return False
     first = read_text(path, first=2**16).lstrip().split("\n", 1)[0]
     fields = first.split("\t")

@@ -15,6 +15,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from kcml_assets.errors import InputError
+from kcml_assets.pipeline.sql import quoted
 from kcml_assets.readers.files import extension
 from kcml_assets.readers.tables import RawTable, read_head, read_table
 
@@ -46,8 +47,8 @@ def sqlite_batches(
     kinds = {column: kind for column, kind in declared if "BLOB" not in kind}
     text = [column for column, kind in kinds.items() if is_text(column) or "TEXT" in kind or "CHAR" in kind]
     numeric = [column for column in kinds if column not in text]
-    selected = [*map(_quoted, numeric), *(f"CAST({_quoted(column)} AS TEXT)" for column in text)]
-    rows = enumerate(database.execute(f"SELECT {', '.join(selected)} FROM {_quoted(name)}"), start=1)
+    selected = [*map(quoted, numeric), *(f"CAST({quoted(column)} AS TEXT)" for column in text)]
+    rows = enumerate(database.execute(f"SELECT {', '.join(selected)} FROM {quoted(name)}"), start=1)
     width, size = len(numeric), max(1, BATCH_VALUES // len(kinds))
     while True:
         values, labels = np.empty((size, width)), []
@@ -161,7 +162,3 @@ def _regrouped(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
             waiting, size = [], 0
     if size:
         yield pa.concat_tables(waiting)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kcml_assets.readers.files import extension
+from kcml_assets.readers.files import PARQUET, extension
 
 # Children before their parents.
 COMPARTMENTS = ("Cytoplasm", "Cells", "Nuclei")
-PARQUET = (".parquet", ".pq")
 SQLITE = (".sqlite", ".sqlite3", ".db")
 TABLE_FILE = re.compile(r"(?P<prefix>.*_)?(?P<table>[^_.]+)(?P<suffix>\..+)")
 

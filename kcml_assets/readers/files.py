@@ -7,6 +7,8 @@ from pathlib import Path
 from kcml_assets.errors import InputError
 
 MAX_BYTES = 4 * 2**30
+PARQUET = (".parquet", ".pq")
+WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
 _CHUNK = 2**24
 
 

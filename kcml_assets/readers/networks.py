@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.files import extension, read_text
+from kcml_assets.readers.files import PARQUET, WORKBOOK, extension, read_text
 from kcml_assets.readers.tables import RawTable, read_head, read_table
 
 STRING_HIGH_CONFIDENCE = 700
@@ -69,7 +69,7 @@ def read_network(
 
 
 def _is_sif(path: Path) -> bool:
-    binary = extension(path) in (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods")
+    binary = extension(path) in PARQUET + WORKBOOK
     return extension(path) == ".sif" or (not binary and bool(SIF_START.match(read_text(path, 2**16))))
 
 

@@ -15,7 +15,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.files import extension, read_text
+from kcml_assets.readers.files import PARQUET, WORKBOOK, extension, read_text
 from kcml_assets.readers.raw_table import RawTable
 
 __all__ = ["RawTable", "read_head", "read_table"]
@@ -43,9 +43,9 @@ def read_head(path: Path) -> RawTable:
 
 def _read(path: Path, header: bool, first: int | None) -> RawTable:
     kind = extension(path)
-    if kind in (".parquet", ".pq"):
+    if kind in PARQUET:
         return _parquet(path, first)
-    if kind in (".xlsx", ".xlsm", ".xls", ".ods"):
+    if kind in WORKBOOK:
         return _delimited(path, _sheet_as_text(path), header)
     if kind == ".gct":
         return _gct(path)

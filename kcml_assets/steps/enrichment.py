@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kcml_assets.errors import InputError
-from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.pipeline.step import Check, Result, Step
 from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.classifiers import Trained
 from kcml_assets.steps.follow_up import followed, load_calls
 from kcml_assets.steps.go import GoSteps
+from kcml_assets.steps.mapping import share_mapped
 from kcml_assets.study import Study
 from kcml_assets.study.follow_up import Network
 from kcml_assets.tables import follow_up as tables
@@ -112,7 +113,7 @@ def _read_network(network: Network, context: Context) -> Result:
             tables.NETWORK_EDGES: edges,
             LEFT_OUT: [read.left_out, unmapped(ends), pd.DataFrame([surplus]).query("n_rows > 0")],
         },
-        {NETWORK_MAPPED: _share_mapped(network.file, ends)},
+        {NETWORK_MAPPED: share_mapped(network.file, ends)},
         {tables.NETWORK_EDGES: degrees(edges)},
     )
 
@@ -125,14 +126,8 @@ def _read_pathways(path: Path, context: Context) -> Result:
     rows = context.genes().resolve(sets["identifier"]).assign(pathway=sets["gene_set"])
     genes = rows[["pathway", "gene"]].dropna().drop_duplicates().sort_values(["pathway", "gene"])
     return Result(
-        {tables.PATHWAY_GENES: genes, LEFT_OUT: unmapped(rows)}, {PATHWAYS_MAPPED: _share_mapped(path, rows)}
+        {tables.PATHWAY_GENES: genes, LEFT_OUT: unmapped(rows)}, {PATHWAYS_MAPPED: share_mapped(path, rows)}
     )
-
-
-def _share_mapped(path: Path, resolved: pd.DataFrame) -> Measure:
-    distinct = resolved.drop_duplicates("identifier")
-    share, lost = distinct["gene"].notna().mean(), distinct["identifier"][distinct["gene"].isna()]
-    return Measure(share, f"{path}: only {share:.0%} of its genes map; not {', '.join(lost[:5])}.")
 
 
 def _test(

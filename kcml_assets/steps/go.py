@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.steps.mapping import share_mapped
 from kcml_assets.study import Study
 from kcml_assets.study.snapshots import annotations_and_ontology
 from kcml_assets.study.terms import Terms
@@ -103,12 +104,8 @@ def _read_snapshot(study: Study, context: Context) -> Result:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
-    found = clean.mapping["gene"].notna()
-    examples = ", ".join(clean.mapping["identifier"][~found].head(5))
-    mapped = Measure(
-        found.mean(), f"{file}: only {found.mean():.0%} of its genes are in the gene table; not {examples}."
-    )
-    if not len(found):
+    mapped = share_mapped(file, clean.mapping)
+    if clean.mapping.empty:
         raise InputError(f"{file}: no annotation is left after NOT rows and the evidence codes in `terms`.")
     known = (ontology.positions(clean.pairs["term_id"]) >= 0).mean() if len(clean.pairs) else None
     unknown = (

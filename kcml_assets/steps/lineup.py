@@ -64,7 +64,7 @@ def line_up(context: Context, go: GoSteps, screen: ScreenSteps) -> Lined:
     import pandas as pd
 
     from kcml_assets.classifiers.gate import skip_reasons
-    from kcml_assets.classifiers.labels import label_matrix
+    from kcml_assets.incidence import label_matrix
 
     loaded = load_phenotypes(context, screen)
     genes, annotated = loaded.genes, context.read(go.annotations, ANNOTATIONS, ["gene", "gene_id"])

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
 from kcml_assets.steps.gene_replicates import replicates_step
+from kcml_assets.steps.mapping import share_mapped
 from kcml_assets.steps.plates import plate_steps
 from kcml_assets.steps.wells_to_genes import genes_step, load_genes
 from kcml_assets.study import Study
@@ -128,17 +129,11 @@ def _clean(name: str, screen: Screen, source: Source, subset: Sequence[str], con
     read = source.load(context)
     rows = context.genes().resolve(read.values.index).assign(plate=read.plates)
     found = rows["gene"].notna().to_numpy()
-    named = rows[rows["identifier"] != ""].drop_duplicates("identifier")
-    share = named["gene"].notna().mean() if len(named) else 0.0
-    examples = ", ".join(named["identifier"][named["gene"].isna()].head(5))
-    mapped = Measure(
-        share,
-        f"only {share:.0%} of the genes of screen {name} map; not {examples}. Is `gene` the right column?",
-    )
+    mapped = share_mapped(f"screen {name}", rows)
     n_genes = rows["gene"].nunique()
     measures = {
         MOSTLY_MAPPED: mapped if n_genes >= 3 or screen.profiles else Measure(None),
-        WELL_MAPPED: mapped if len(named) else Measure(None),
+        WELL_MAPPED: mapped if (rows["identifier"] != "").any() else Measure(None),
         ENOUGH_GENES: Measure(
             n_genes, f"screen {name} has {n_genes} genes, too few to compare, so it has no profiles."
         ),

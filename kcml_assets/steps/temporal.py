@@ -78,7 +78,7 @@ def _hindsight(go: GoSteps, classifiers: Step, context: Context, earlier: str) -
     """Genes are matched by id throughout, as the two snapshots may have been read with different gene tables."""
     import pandas as pd
 
-    from kcml_assets.classifiers.labels import label_matrix
+    from kcml_assets.incidence import label_matrix
     from kcml_assets.validation.temporal import Hindsight
 
     scores = context.matrix(classifiers, GENE_SCORES, earlier)

@@ -2,7 +2,7 @@
 
 import glob
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -22,10 +22,15 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
     )
 
+    # The key that a bare value stands for, as `sirna: library.tsv` does for `sirna: {library: library.tsv}`.
+    short_for: ClassVar[str | None] = None
+
     @model_validator(mode="before")
     @classmethod
-    def _blank_is_default(cls, given: Any) -> Any:
+    def _as_typed(cls, given: Any) -> Any:
         """A key with nothing after it has its default."""
+        if cls.short_for and isinstance(given, str | Path | list | tuple):
+            return {cls.short_for: given}
         if isinstance(given, dict):
             return {
                 key: value for key, value in given.items() if value is not None or key not in cls.model_fields
@@ -62,5 +67,9 @@ def _matching(patterns: Any, info: ValidationInfo) -> list[Path]:
 StudyFile = Annotated[Path, AfterValidator(study_path), AfterValidator(_existing)]
 # One path, a pattern such as cells/*.parquet, or a list of either.
 StudyFiles = Annotated[tuple[Path, ...], BeforeValidator(_matching)]
+# One value, or a list of them.
+Words = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
 # Names become parts of asset keys and of folder names.
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]*$", max_length=60)]

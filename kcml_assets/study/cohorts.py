@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from kcml_assets.study.base import Settings, StudyFile
-from kcml_assets.study.sirna import Columns
+from kcml_assets.study.base import Settings, StudyFile, Words
 
 
 class Cohort(Settings):
@@ -21,17 +20,17 @@ class Cohort(Settings):
     """The clinical column of follow-up times. Without it and `event`, survival is not tested."""
     event: str | None = None
     """The clinical column that is 1 for an event and 0 for censoring."""
-    covariates: Columns = ()
+    covariates: Words = ()
     """Clinical columns for Cox models. Numbers enter as they are, and text as one indicator a level."""
-    strata: Columns = ()
+    strata: Words = ()
     """Clinical columns, such as `stage`, within each of whose levels the log-rank tests are repeated."""
     subtype: str | None = None
     """The clinical column of molecular subtypes."""
-    unlabelled: Columns = ("NOLBL", "unclassified", "indeterminate")
+    unlabelled: Words = ("NOLBL", "unclassified", "indeterminate")
     """Values of `subtype` that mean no subtype."""
     gene_sets: StudyFile | None = None
     """Gene sets to test: a GMT file, or a table with the columns `gene_set` (or `signature`) and `gene`."""
-    genes: Columns = ()
+    genes: Words = ()
     """Single genes to test, each as a set of its own."""
     top_predictions: int = Field(300, ge=0)
     """How many of a followed-up term's best new predictions make its gene set; 0 tests no term."""

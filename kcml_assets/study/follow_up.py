@@ -1,15 +1,15 @@
 """Settings for what follows the predictions: networks, and the terms that get the costly views."""
 
 from pathlib import Path
-from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from kcml_assets.study.base import Settings, StudyFile
-from kcml_assets.study.sirna import Columns
+from kcml_assets.study.base import Settings, StudyFile, Words
 
 
 class Network(Settings):
+    short_for = "file"
+
     file: StudyFile
     """STRING links, a SIF file, or two columns of genes. `name: file` is short for this."""
     info: StudyFile | None = None
@@ -20,11 +20,6 @@ class Network(Settings):
     """The column that `min_score` applies to: by default `combined_score`; `experimental` for physical evidence."""
     min_score: float | None = None
     """Weaker interactions are left out. By default 700 for STRING links; other files keep every row."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _short_form(cls, given: Any) -> Any:
-        return {"file": given} if isinstance(given, str | Path) else given
 
     def info_file(self) -> Path | None:
         taxon, is_links, _ = self.file.name.partition(".protein.")
@@ -45,5 +40,5 @@ class FollowUp(Settings):
     """The screens to follow up; by default all, and `[]` for none. The seed filter always runs."""
     term_overlap: float = Field(0.7, gt=0, le=1)
     """Terms whose predictions overlap by more than this Jaccard index are linked in the term network."""
-    feature_categories: dict[str, Columns] = Field(default_factory=dict)
+    feature_categories: dict[str, Words] = Field(default_factory=dict)
     """Categories to count features by, such as `shape: [Nuclei_AreaShape_*]`. CellProfiler's need no entry."""

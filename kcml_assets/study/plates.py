@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from kcml_assets.profiles.statistic_names import STATISTICS
-from kcml_assets.study.base import Settings, StudyFile, StudyFiles, study_path
+from kcml_assets.study.base import Settings, StudyFile, StudyFiles, Words, study_path
 
 WEIGHT_FILES = ("*.safetensors", "*.bin", "*.pth")
 # A setting that would be ignored is a mistake to report.
@@ -26,22 +26,14 @@ APPLIES_TO = {
 class Controls(Settings):
     """Which wells are controls. A plain list stands for `negative`."""
 
+    short_for = "negative"
+
     column: str | None = None
     """The column that marks controls. By default, the gene or allele column."""
-    negative: tuple[str, ...] = ()
+    negative: Words = ()
     """Its values in wells with no perturbation, such as `scrambled` or `EMPTY`."""
-    positive: tuple[str, ...] = ()
+    positive: Words = ()
     """Its values in wells with a known strong effect. They are shown in checks and kept out of profiles."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_list(cls, value: Any) -> Any:
-        return {"negative": value} if isinstance(value, str | list | tuple) else value
-
-    @field_validator("negative", "positive", mode="before")
-    @classmethod
-    def _from_one(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -74,18 +66,18 @@ class PlateSource(Settings):
     """The column that names the allele, in a variant experiment."""
     controls: Controls = Controls()
     """The negative controls' values in the gene or allele column, or `column`, `negative` and `positive`."""
-    features: tuple[str, ...] = ()
+    features: Words = ()
     """Names or patterns, such as `Nuclei_*`, of the columns to use. By default, every measurement."""
-    metadata: tuple[str, ...] = ()
+    metadata: Words = ()
     """Columns of numbers that are not measurements, beyond those recognised by name."""
     cell_count: str | None = None
     """The column of `wells` that counts cells. By default, `Metadata_Object_Count` or `Metadata_Count_Cells`."""
     min_cells: int | None = Field(None, ge=0)
     """Wells with fewer cells are left out of profiles. By default, a tenth of the median well's count."""
 
-    statistics: tuple[str, ...] = ()
+    statistics: Words = ()
     """What summarises a well's cells. By default all statistics for a screen from `cells`, else `mean`."""
-    states: tuple[str, ...] = ()
+    states: Words = ()
     """Columns of `cells` that give each cell's state, as a label or as 0 and 1. Each state's share is a feature."""
 
     channels: dict[str, str] = Field(default_factory=dict)
@@ -106,11 +98,6 @@ class PlateSource(Settings):
     def level(self) -> str | None:
         """Where the data starts: "wells", "cells" or "images"; None if it is not on plates."""
         return next((name for name in ("wells", "cells", "images") if getattr(self, name)), None)
-
-    @field_validator("features", "metadata", "statistics", "states", mode="before")
-    @classmethod
-    def _from_one(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("weights", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from kcml_assets.study.base import Name, StudyFile
+from kcml_assets.study.base import Name, StudyFile, Words
 from kcml_assets.study.plates import PlateSource
 from kcml_assets.study.sirna import Sirna
 
@@ -18,7 +18,7 @@ class Screen(PlateSource):
     """Features, and then genes, with a larger share of missing values are left out."""
     pca: int | None = Field(None, ge=1)
     """Learn from this many principal components. The paper used 1,000 for expression profiles."""
-    subsets: dict[Name, tuple[str, ...]] = Field(default_factory=dict)
+    subsets: dict[Name, Words] = Field(default_factory=dict)
     """Feature names or patterns, such as `shape: [Nuclei_*]`. Each trains as the screen `<screen>_<subset>`."""
     sirna: Sirna | None = None
     """The siRNA library, for flagging the predictions that a shared seed explains."""

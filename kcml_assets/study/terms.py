@@ -1,14 +1,12 @@
 """Settings for the terms to learn."""
 
-from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from kcml_assets.study.base import Settings
+from kcml_assets.study.base import Settings, Words
 
 EvidenceCode = Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z]{2,3}$")]
-SnapshotName = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, date) else name)]
 
 
 class Terms(Settings):
@@ -20,7 +18,7 @@ class Terms(Settings):
     """Terms that overlap by more than this are merged; 1 merges none."""
     aspects: tuple[Literal["BP", "MF", "CC"], ...] = ()
     """Keep only these aspects of GO."""
-    only: tuple[str, ...] = ()
+    only: Words = ()
     """Learn just these terms, by id or name, whatever their size and without merging."""
     evidence: tuple[EvidenceCode, ...] = ()
     """Keep only these evidence codes. The experimental ones are EXP, IDA, IEP, IGI, IMP and IPI."""
@@ -28,7 +26,7 @@ class Terms(Settings):
     """Leave out these evidence codes, such as IEA."""
     taxon: str | None = Field(None, pattern=r"^\d+$")
     """The NCBI taxon to keep from a file of several organisms. With a gene table it is 9606."""
-    accept_shrinkage: tuple[SnapshotName, ...] = ()
+    accept_shrinkage: Words = ()
     """Snapshots to use even though they are far smaller than the one before."""
 
     @model_validator(mode="after")

@@ -28,7 +28,7 @@ PROVENANCE = Table(
         text("model", "The model, for a step that has one.", nullable=True),
         Column("tables", "VARCHAR[]", "The tables that it writes to."),
         *ORIGIN,
-        number("seconds", "How long the step took."),
+        number("seconds", "How long the step took, without its checks."),
     ),
     key=("step", "snapshot"),
 )

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kcml_assets.incidence import incidence
+
 
 @dataclass(frozen=True)
 class Calls:
@@ -37,16 +39,6 @@ class Calls:
         """The positions of the term's called genes, best first."""
         genes = np.flatnonzero(self.called[term])
         return genes[np.argsort(-self.scores[term, genes], kind="stable")]
-
-
-def incidence(sets: pd.Series, members: pd.Series, rows: pd.Index, columns: pd.Index) -> sparse.csr_array:
-    """Ones where a set holds a member. Repeated pairs count once; pairs outside the matrix are ignored."""
-    row, column = rows.get_indexer(sets), columns.get_indexer(members)
-    inside = (row >= 0) & (column >= 0)
-    ones = np.ones(inside.sum(), dtype=np.int32)
-    matrix = sparse.csr_array((ones, (row[inside], column[inside])), shape=(len(rows), len(columns)))
-    matrix.data[:] = 1
-    return matrix
 
 
 def overlaps(genes_of_terms: np.ndarray, sets: sparse.csr_array) -> np.ndarray:

@@ -62,6 +62,7 @@ def restore_working_database(study: Study) -> None:
         with suppress(duckdb.Error), duckdb.connect(study.database, read_only=True, config=OFFLINE) as db:
             db.sql("FROM internal.builds")
             _wal(working_database(study)).unlink(missing_ok=True)
+            _write_record(study, "", _record(study)["stamps"] or [_stamp(study.database)])
             _copy(study, study.database).replace(working_database(study))
 
 
@@ -69,7 +70,7 @@ def swap_in(study: Study, state: str) -> None:
     """Publish the working database, which must be checkpointed and closed."""
     known = _record(study)["stamps"]
     wal = _wal(study.database)
-    if wal.exists() or (known and _stamp(study.database) not in [*known, None]):
+    if wal.exists() or _stamp(study.database) not in [*known, None]:
         _move_aside(study)
     copy = _copy(study, working_database(study))
     copy.chmod(0o444)
@@ -102,7 +103,7 @@ def _move_aside(study: Study) -> None:
     with suppress(FileNotFoundError):
         _wal(study.database).replace(_wal(aside))
     log.warning(
-        "kcml.duckdb had been written to. That version is kept as %s; open the published one read-only.",
+        "kcml.duckdb had been written to or replaced. That version is kept as %s; open the published one read-only.",
         aside.name,
     )
 

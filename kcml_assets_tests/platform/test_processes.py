@@ -134,3 +134,12 @@ def test_a_full_disk_is_named_and_needs_no_cleaning_up(finished, tmp_path):
         assert study.column("SELECT DISTINCT snapshot FROM prediction_history ORDER BY 1") == [OLD, NEW]
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+def test_a_database_that_is_not_ours_is_never_overwritten(tmp_path):
+    study = TinyStudy.write(tmp_path, models=[])
+    with duckdb.connect(tmp_path / "kcml.duckdb") as db:
+        db.execute("CREATE TABLE notes AS SELECT 'mine' AS note")
+    study.run()
+    (aside,) = tmp_path.glob("kcml.edited-*.duckdb")
+    assert duckdb.connect(aside, read_only=True).sql("FROM notes").fetchall() == [("mine",)]
