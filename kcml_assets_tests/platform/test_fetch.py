@@ -86,7 +86,7 @@ def test_a_dated_release_follows_a_redirect(fresh):
         (503, "answered 503"),
         (None, "connection failed"),
         (b"<html>Sorry</html>", "HTML page"),
-        (gzip.compress(b"[Term]\n" * 999)[:30], "cut short"),
+        (gzip.compress(b"[Term]\n" * 999, mtime=0)[:30], "cut short"),
     ],
 )
 def test_a_failed_download_is_named_and_leaves_nothing(fresh, upstream, answer, cause):

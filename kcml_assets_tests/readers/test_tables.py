@@ -81,7 +81,7 @@ def test_binary_forms_and_gct(tmp_path):
         ("gene,note\nA,x\n", "no column of numbers"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("NA", "é").encode("cp1252"), "line 3: not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, content, message):
