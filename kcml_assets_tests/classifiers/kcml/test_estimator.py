@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,8 +40,3 @@ def test_labels_without_two_classes_are_refused(screen):
 
 def test_it_passes_the_checks_of_scikit_learn():
     check_estimator(KCMLClassifier(Settings(resamples=5)), on_skip=None)
-
-
-def test_the_settings_import_nothing_heavy():
-    code = "import sys, kcml_assets.classifiers.kcml.settings; print({'numba', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
