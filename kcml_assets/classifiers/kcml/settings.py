@@ -1,4 +1,4 @@
-"""The KCML learner's settings. Imports nothing heavy."""
+"""The KCML learner's settings."""
 
 from dataclasses import dataclass
 
