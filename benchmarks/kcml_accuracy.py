@@ -42,7 +42,7 @@ def published_rule(prepared: Prepared, row: int) -> np.ndarray:
         return 2 * called[: len(test_positives)].sum() / (called.sum() + len(test_positives)), svm
 
     best_f, kept = -1.0, np.array([], int)
-    for feature in np.argsort(-ks_statistics(prepared.ranks, members), kind="stable"):
+    for feature in np.argsort(-ks_statistics(prepared.training_ranks, members), kind="stable"):
         f_score, svm = max((one_svm(np.r_[kept, feature]) for _ in range(30)), key=lambda fit: fit[0])
         if f_score > best_f and len(kept) < 100:
             best_f, best, kept = f_score, svm, svm.features
@@ -120,7 +120,9 @@ def main() -> None:
     nulls = []
     for screen in SCREENS:
         null = random_sets(real_problem(screen).problem)
-        nulls.append(summary(f"random, {screen}", judge(null, fit_all(null))))
+        fits = fit_all(null)
+        refit = {"mean AUROC of the refit's scores": ranking_metrics(fits.scores, null.labels).auroc.mean()}
+        nulls.append(summary(f"random, {screen}", judge(null, fits)) | refit)
     samples = {"aml_crispr": 2000, "kcml_demo_viability": 100, "demeter2_rnai": 60, "periscope_imaging": 100}
     write_page(
         "kcml_accuracy",
@@ -136,7 +138,7 @@ def main() -> None:
         "## Against the engine without shortcuts",
         pd.DataFrame([against_no_shortcuts(screen) for screen in SCREENS]),
         "## Random gene sets",
-        "Each has the size of a real term.",
+        "Each has the size of a real term. The last column is on all genes, as `gene_scores` holds them.",
         pd.DataFrame(nulls).drop(columns="their mean AUROC"),
         "## A change of seed",
         "The seed changes the sealed genes and every draw. A prediction survives if seed 1 makes it too. "

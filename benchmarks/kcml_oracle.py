@@ -6,11 +6,12 @@ It takes the engine's steps without its shortcuts, and shares only its random dr
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp, percentileofscore
 from sklearn.svm import SVC
 
 from kcml_assets.classifiers.fits import Problem
 from kcml_assets.classifiers.gate import reachable_fpr
+from kcml_assets.classifiers.kcml.crossfit import Half, draw_halves, short_search
 from kcml_assets.classifiers.kcml.model import AMPLE_RECALL
 from kcml_assets.classifiers.kcml.resamples import Resamples, draw_folds, draw_resamples
 from kcml_assets.classifiers.kcml.settings import Settings
@@ -30,6 +31,12 @@ def plain_choice(problem: Problem, row: int, settings: Settings) -> tuple[list[i
     """A term's features and sigma."""
     profiles, members = problem.profiles[~problem.sealed], problem.labels[row, ~problem.sealed]
     resamples = draw_resamples(members, settings, term_rng(problem.term_ids[row], problem.seed))
+    return plain_search(profiles, members, resamples, settings)
+
+
+def plain_search(
+    profiles: np.ndarray, members: np.ndarray, resamples: Resamples, settings: Settings
+) -> tuple[list[int], float]:
     pool = profiles[resamples.genes]
     is_member = members[resamples.genes]
 
@@ -43,12 +50,13 @@ def plain_choice(problem: Problem, row: int, settings: Settings) -> tuple[list[i
     # Rounded, so that equal distances keep the features' order.
     distances = ks_2samp(profiles[members], profiles[~members], method="asymp").statistic.round(7)
     kept: list[int] = []
-    best = 0.0
+    best, rejected = 0.0, 0
     for feature in np.argsort(-distances, kind="stable").tolist():
         score = judge([*kept, feature], settings.sigma)
+        rejected += 1
         if score > best:
-            kept, best = [*kept, feature], score
-        if len(kept) == settings.max_features:
+            kept, best, rejected = [*kept, feature], score, 0
+        if len(kept) == settings.max_features or rejected == settings.patience:
             break
     scores = [best] + [judge(kept, sigma) for sigma in settings.sigmas]
     return kept, (settings.sigma, *settings.sigmas)[np.argmax(scores)]
@@ -80,9 +88,33 @@ def plain_fit(problem: Problem, row: int, settings: Settings, features: list[int
         baseline = svm.decision_function(genes[folds.genes[folds.n_positives :]]).mean()
         votes[vote, left_out] = svm.decision_function(genes[left_out]) - baseline
     means = votes.mean(axis=0)
+    scale, choosers = means.copy(), np.union1d(pool, np.flatnonzero(members & training))
+    for half in draw_halves(members, choosers, settings, rng):
+        means[half.genes], votes[:, half.genes] = plain_cross_fit(problem.profiles, half, scale, settings)
     cut = np.quantile(means[~members], 1 - fprs[best], method="higher")
     called = (votes > cut).mean(axis=0) >= settings.consensus
     return PlainFit(scores[problem.sealed], cuts[best], recalls[best], means - cut, called)
+
+
+def plain_cross_fit(
+    profiles: np.ndarray, half: Half, scale: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and votes of genes that chose the features, from a search without them."""
+    resamples = half.resamples
+    features, sigma = plain_search(profiles, half.members, resamples, short_search(settings))
+    genes = profiles[:, features]
+    scored = np.r_[half.genes, half.landmarks, resamples.genes[resamples.n_positives :]]
+    svms = fit_svms(genes[resamples.genes], resamples, sigma, settings)
+    values = np.array([svm.decision_function(genes[scored]) for svm in svms])
+    own, landmarks, negatives = np.split(values, np.cumsum([len(half.genes), len(half.landmarks)]), axis=1)
+    zero = negatives.mean(axis=1, keepdims=True)
+    among = (landmarks - zero).mean(axis=0)
+
+    def matched(found: np.ndarray) -> np.ndarray:
+        shares = percentileofscore(among, found, kind="mean") / 100
+        return np.quantile(scale[half.landmarks], shares, method="hazen")
+
+    return matched((own - zero).mean(axis=0)), np.array([matched(vote) for vote in own - zero])
 
 
 def fit_svms(pool: np.ndarray, resamples: Resamples, sigma: float, settings: Settings) -> list[SVC]:

@@ -5,11 +5,7 @@ from kcml_assets.tables.common import FEATURE, GENE, GENE_ID, MODEL, SCREEN, SNA
 
 TRAINED = (SCREEN, SNAPSHOT, MODEL)
 TERM_KEY = ("screen", "snapshot", "model", "term_id")
-SCORE = single(
-    "score",
-    "Higher is likelier. From models that left the gene out; but `kcml` chose its features with the "
-    "known training genes, whose scores therefore run high.",
-)
+SCORE = single("score", "Higher is likelier. From models that left the gene out.")
 
 TERM_CLASSIFIERS = Table(
     "term_classifiers",

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcml_assets.classifiers.kcml.kernel import decide
-from kcml_assets.classifiers.kcml.ranking import Ranks, ks_statistics
+from kcml_assets.classifiers.kcml.ranking import Ranks
 from kcml_assets.classifiers.kcml.resamples import Resamples, draw_resamples
-from kcml_assets.classifiers.kcml.selection import Ensemble, search_sigma, select_features
+from kcml_assets.classifiers.kcml.selection import Ensemble, search
 from kcml_assets.classifiers.kcml.settings import Settings
 
 # Well above the gate's 40%, since recall on the genes that chose the features is optimistic.
@@ -53,12 +53,8 @@ def fit_model(
     rng: np.random.Generator,
 ) -> TermModel:
     resamples = draw_resamples(members, settings, rng)
-    distances = ks_statistics(ranks, members)
-    # Constant features are not tried, unless there is no other.
-    order = np.argsort(-distances, kind="stable")[: max(np.count_nonzero(distances), 1)]
-    features, f_scores = select_features(profiles, order, resamples, settings)
-    pool = np.ascontiguousarray(profiles[np.ix_(resamples.genes, features)].T)
-    ensemble = search_sigma(pool, resamples, settings)
+    found = search(profiles, ranks, members, resamples, settings)
+    features, pool, ensemble = found.features, found.pool, found.ensemble
     weights = ensemble.weights.mean(axis=0, dtype=np.float64).astype(np.float32)
     svm = MeanSVM(features, ensemble.sigma, resamples.genes, pool, weights, float(ensemble.intercepts.mean()))
     scores = svm.score(profiles)
@@ -66,7 +62,7 @@ def fit_model(
     threshold = set_threshold(scores, members, max_fpr, settings.f_balance)
     called = scores > threshold
     recall, fpr = called[members].mean(), called[~members].mean()
-    return TermModel(svm, distances[features], f_scores, ensemble.f_score, threshold, recall, fpr)
+    return TermModel(svm, found.ks_statistics, found.f_scores, ensemble.f_score, threshold, recall, fpr)
 
 
 def baselines(ensemble: Ensemble, resamples: Resamples) -> np.ndarray:

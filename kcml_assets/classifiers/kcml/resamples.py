@@ -22,9 +22,11 @@ class Resamples:
     signs: np.ndarray  # SVMs x pool, float32: 1 or -1 for a gene that trains the SVM, else 0
 
 
-def draw_resamples(members: np.ndarray, settings: Settings, rng: np.random.Generator) -> Resamples:
-    """Resamples that each hold out some positives and some negatives."""
-    genes, n_positives = _draw_pool(members, settings.pool_ratio, rng)
+def draw_resamples(
+    members: np.ndarray, settings: Settings, rng: np.random.Generator, others: np.ndarray | None = None
+) -> Resamples:
+    """Resamples that each hold out some positives and some negatives. `others` narrows the negatives."""
+    genes, n_positives = _draw_pool(members, ~members if others is None else others, settings.pool_ratio, rng)
     sizes = n_positives, len(genes) - n_positives
     size = min(int(np.clip(round(n * (1 - settings.held_out)), 1, n - 1)) for n in sizes)
     sides = [_deal(n, size, settings.resamples, rng) for n in sizes]
@@ -35,7 +37,7 @@ def draw_folds(
     members: np.ndarray, settings: Settings, rng: np.random.Generator
 ) -> tuple[Resamples, np.ndarray]:
     """Repeated stratified k-fold, and for each gene the SVMs that leave it out (votes x genes)."""
-    genes, n_positives = _draw_pool(members, settings.pool_ratio, rng)
+    genes, n_positives = _draw_pool(members, ~members, settings.pool_ratio, rng)
     k, votes = settings.folds, settings.votes
     # No SVM trains on a gene outside the pool. Those share one fold, so equal profiles get equal scores.
     folds = np.zeros((votes, len(members)), np.int64)
@@ -49,9 +51,10 @@ def draw_folds(
     return Resamples(genes, n_positives, signs), folds + k * np.arange(votes)[:, None]
 
 
-def _draw_pool(members: np.ndarray, ratio: float, rng: np.random.Generator) -> tuple[np.ndarray, int]:
-    positives = rng.permutation(np.flatnonzero(members))[:MAX_POSITIVES]
-    others = np.flatnonzero(~members)
+def _draw_pool(
+    members: np.ndarray, others: np.ndarray, ratio: float, rng: np.random.Generator
+) -> tuple[np.ndarray, int]:
+    positives, others = rng.permutation(np.flatnonzero(members))[:MAX_POSITIVES], np.flatnonzero(others)
     wanted = max(round(ratio * len(positives)), MIN_NEGATIVES)
     wanted += -(len(positives) + wanted) % BLOCK
     return np.r_[positives, rng.choice(others, min(wanted, len(others)), replace=False)], len(positives)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcml_assets.classifiers.kcml.kernel import add_feature, aligned_zeros, fill_kernel, squared_distances
+from kcml_assets.classifiers.kcml.ranking import Ranks, ks_statistics
 from kcml_assets.classifiers.kcml.resamples import Resamples
 from kcml_assets.classifiers.kcml.settings import Settings
 from kcml_assets.classifiers.kcml.smo import fit_svms
@@ -23,6 +24,34 @@ class Ensemble:
     f_scores: np.ndarray
 
 
+@dataclass(frozen=True)
+class Search:
+    """The features and sigma that a pool of genes chose."""
+
+    features: np.ndarray
+    # For each feature: its KS distance, and the F-score once it was added.
+    ks_statistics: np.ndarray
+    f_scores: np.ndarray
+    pool: np.ndarray  # features x the pool's genes
+    ensemble: Ensemble
+
+
+def search(
+    profiles: np.ndarray, ranks: Ranks, members: np.ndarray, resamples: Resamples, settings: Settings
+) -> Search:
+    distances = ks_statistics(ranks, members)
+    # Constant features are not tried, unless there is no other.
+    order = np.argsort(-distances, kind="stable")[: max(np.count_nonzero(distances), 1)]
+    features, f_scores = select_features(profiles, order, resamples, settings)
+    pool = pool_profiles(profiles, resamples, features)
+    return Search(features, distances[features], f_scores, pool, search_sigma(pool, resamples, settings))
+
+
+def pool_profiles(profiles: np.ndarray, resamples: Resamples, features: np.ndarray) -> np.ndarray:
+    """Features x the pool's genes."""
+    return np.ascontiguousarray(profiles[np.ix_(resamples.genes, features)].T)
+
+
 def select_features(
     profiles: np.ndarray, order: np.ndarray, resamples: Resamples, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +59,8 @@ def select_features(
     n, sigma = len(resamples.genes), float(settings.sigma)
     distances, kernel = aligned_zeros(n, n), aligned_zeros(n, n)
     best, kept, f_scores, rejected = None, [], [], 0
-    for feature, values in zip(order, profiles[resamples.genes].T[order].copy(order="C"), strict=True):
+    for feature in order:
+        values = profiles[resamples.genes, feature]
         fill_kernel(kernel, distances, values, sigma)
         trial = _fit(kernel, sigma, resamples, settings, best, settings.drop_after)
         if best is None or trial.f_score > best.f_score:

@@ -22,13 +22,14 @@ class Prepared:
     problem: Problem
     settings: Settings
     training_profiles: np.ndarray
+    training_ranks: Ranks
     ranks: Ranks
 
 
 def prepare(problem: Problem, settings: Settings = DEFAULTS) -> Prepared:
     """Do the work that all of a screen's terms share."""
     training = problem.profiles[~problem.sealed]
-    return Prepared(problem, settings, training, rank_genes(training))
+    return Prepared(problem, settings, training, rank_genes(training), rank_genes(problem.profiles))
 
 
 def term_rng(term_id: str, seed: int) -> np.random.Generator:
@@ -54,11 +55,14 @@ def fit_terms(prepared: Prepared, rows: Sequence[int]) -> TermFits:
     for at, (row, term_id) in enumerate(zip(rows, fits.term_ids, strict=True)):
         members, rng = problem.labels[row], term_rng(term_id, problem.seed)
         model = fit_model(
-            prepared.training_profiles, prepared.ranks, members[training], max_fpr, settings, rng
+            prepared.training_profiles, prepared.training_ranks, members[training], max_fpr, settings, rng
         )
         fits.sealed_scores[at] = model.svm.score(sealed_profiles)
         fits.thresholds[at], fits.train_recall[at] = model.threshold, model.recall
-        fits.scores[at], fits.called[at] = refit(problem.profiles, members, model, settings, rng)
+        choosers = training[np.union1d(model.svm.genes, np.flatnonzero(members[training]))]
+        fits.scores[at], fits.called[at] = refit(
+            problem.profiles, prepared.ranks, members, model, choosers, settings, rng
+        )
         details.append(_as_rows(term_id, model, members[training], training))
     for name in details[0] if details else ():
         columns = {c: np.concatenate([term[name][c] for term in details]) for c in details[0][name]}

@@ -46,7 +46,10 @@ def test_every_step_agrees_with_the_plain_loop(binned):
         assert chosen(fits, row) == plain_choice(problem, row, settings)
         plain = plain_fit(problem, row, settings, *chosen(fits, row))
         np.testing.assert_allclose(fits.sealed_scores[row], plain.sealed_scores, atol=1e-3)
-        np.testing.assert_allclose(fits.scores[row], plain.scores, atol=1e-3)
+        # Matching by quantile turns a rounding error into a step to the next gene's score.
+        gaps = np.abs(fits.scores[row] - plain.scores)
+        assert np.mean(gaps < 1e-3) > 0.99
+        assert gaps.max() < 0.1
         assert fits.thresholds[row] == pytest.approx(plain.threshold, abs=1e-3)
         assert fits.train_recall[row] == pytest.approx(plain.train_recall)
         assert (fits.called[row] != plain.called).sum() <= 2
@@ -98,6 +101,27 @@ def test_the_refit_scores_no_gene_by_its_own_label():
     fits = fit(problem, sigma=0.01, sigmas=())
     assert ranking_metrics(fits.scores, problem.labels).auroc.mean() == pytest.approx(0.5, abs=0.04)
     assert fits.train_recall.mean() < 0.25
+
+
+def test_the_genes_that_chose_the_features_gain_nothing_by_it():
+    # Among so many features of noise, some set any gene set apart.
+    problem = simulated(terms=40, shift=0, genes=500, features=300)
+    fits, training = fit(problem), ~problem.sealed
+    assert fits.train_recall.mean() > 0.6
+    found = ranking_metrics(fits.scores[:, training], problem.labels[:, training])
+    assert found.auroc.mean() == pytest.approx(0.5, abs=0.03)
+    assert fits.called[problem.labels].mean() == pytest.approx(fits.called[~problem.labels].mean(), abs=0.03)
+
+
+def test_training_and_sealed_members_of_a_real_term_score_alike():
+    problem = simulated(terms=20, genes=2000, features=21)
+    scores = fit(problem).scores
+    training, sealed = (
+        ranking_metrics(scores[:, genes], problem.labels[:, genes]).auroc.mean()
+        for genes in (~problem.sealed, problem.sealed)
+    )
+    assert sealed > 0.8
+    assert training == pytest.approx(sealed, abs=0.02)
 
 
 def test_scores_from_different_folds_are_comparable():
