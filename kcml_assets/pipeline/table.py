@@ -29,8 +29,6 @@ class Table:
     published: bool = True
     # The column that a step's partition fills in.
     snapshot_column: str = "snapshot"
-    # True for a table so large that only its newest snapshots are published.
-    dense: bool = False
 
     @property
     def column_names(self) -> list[str]:

@@ -39,7 +39,6 @@ GENE_SCORES = Table(
     "Every screened gene's score for every trained term, for the newest snapshots.",
     (*TRAINED, TERM_ID, GENE, SCORE),
     key=(*TERM_KEY, "gene"),
-    dense=True,
 )
 TERM_CURVES = Table(
     "term_curves",

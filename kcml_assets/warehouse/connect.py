@@ -9,7 +9,7 @@ import duckdb
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.sql import OFFLINE
 
-VERSION = 1
+VERSION = 2
 
 
 @contextmanager
@@ -29,12 +29,15 @@ def published(folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         yield db
 
 
+def format_version(db: duckdb.DuckDBPyConnection) -> int:
+    """0 for a database that kcml has not written to."""
+    if not db.sql("FROM duckdb_tables() WHERE table_name = 'format_version'").fetchall():
+        return 0
+    return db.sql("SELECT max(version) FROM format_version").fetchall()[0][0] or 0
+
+
 def require_known_format(db: duckdb.DuckDBPyConnection, path: Path) -> None:
-    try:
-        found = db.sql("SELECT max(version) FROM format_version").fetchall()[0][0]
-    except duckdb.CatalogException:
-        return
-    if found and found > VERSION:
+    if (found := format_version(db)) > VERSION:
         raise InputError(
             f"{path} has format version {found}, but this kcml knows only up to {VERSION}. "
             "Upgrade kcml. Nothing was changed."

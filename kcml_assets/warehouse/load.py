@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -12,9 +13,10 @@ from kcml_assets.pipeline.sql import parquet_source, quoted
 from kcml_assets.pipeline.store import Build, CheckResult, slot_name
 from kcml_assets.pipeline.table import Table
 from kcml_assets.tables import published_tables
-from kcml_assets.tables.classifiers import PREDICTIONS
+from kcml_assets.tables.classifiers import GENE_SCORES, PREDICTIONS
 from kcml_assets.tables.records import ORIGIN
 from kcml_assets.warehouse.schema import create_schema
+from kcml_assets.warehouse.scores import delete_scores, insert_scores
 
 
 def load(db: duckdb.DuckDBPyConnection, plan: Plan) -> dict[str, Build]:
@@ -33,15 +35,9 @@ def load(db: duckdb.DuckDBPyConnection, plan: Plan) -> dict[str, Build]:
     for slot, _, name in sorted(held - wanted):
         if name == PREDICTIONS.name:
             _keep_history(db, before[slot], "replaced" if slot in after else "removed")
-        where, values = _rows_of(tables[name], before[slot])
-        db.execute(f"DELETE FROM {quoted(name)} WHERE {where}", values)
+        _delete(db, tables[name], before[slot])
     for slot, _, name in sorted(wanted - held):
-        constants = tables[name].constants(after[slot].labels, after[slot].snapshot)
-        filled = "".join(f", ?::VARCHAR AS {quoted(column)}" for column in constants)
-        source = parquet_source(plan.store.path(after[slot], name))
-        db.execute(
-            f"INSERT INTO {quoted(name)} BY NAME SELECT * {filled} FROM {source}", list(constants.values())
-        )
+        _insert(db, tables[name], after[slot], plan.store.path(after[slot], name))
 
     loaded: dict[str, list[str]] = {slot: [] for slot in after}
     for slot, _, name in sorted(wanted):
@@ -62,15 +58,33 @@ def load(db: duckdb.DuckDBPyConnection, plan: Plan) -> dict[str, Build]:
 
 
 def _rows_to_hold(builds: Mapping[str, Build], score_snapshots: int) -> set[tuple[str, str, str]]:
-    """Each slot, fingerprint and table; of a dense table, only a step's newest snapshots."""
+    """Each slot, fingerprint and table; of the scores, only a step's newest snapshots."""
     tables = published_tables()
     wanted = set()
     for slot, build in builds.items():
         newer = sum(other.step == build.step and other.snapshot > build.snapshot for other in builds.values())
         for name in build.rows.keys() & tables.keys():
-            if not tables[name].dense or newer < score_snapshots:
+            if name != GENE_SCORES.name or newer < score_snapshots:
                 wanted.add((slot, build.fingerprint, name))
     return wanted
+
+
+def _delete(db: duckdb.DuckDBPyConnection, table: Table, build: Build) -> None:
+    where, values = _rows_of(table, build)
+    if table is GENE_SCORES:
+        delete_scores(db, where, values)
+    else:
+        db.execute(f"DELETE FROM {quoted(table.name)} WHERE {where}", values)
+
+
+def _insert(db: duckdb.DuckDBPyConnection, table: Table, build: Build, parquet: Path) -> None:
+    constants = table.constants(build.labels, build.snapshot)
+    if table is GENE_SCORES:
+        insert_scores(db, parquet, constants)
+    elif build.rows[table.name]:
+        filled = "".join(f", ?::VARCHAR AS {quoted(column)}" for column in constants)
+        rows = f"SELECT * {filled} FROM {parquet_source(parquet)}"
+        db.execute(f"INSERT INTO {quoted(table.name)} BY NAME {rows}", list(constants.values()))
 
 
 def _rows_of(table: Table, build: Build) -> tuple[str, list[str | None]]:

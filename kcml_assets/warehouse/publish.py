@@ -18,7 +18,7 @@ from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.sql import OFFLINE
 from kcml_assets.pipeline.store import Build, slot_name, sync, write_atomically
 from kcml_assets.study import Study
-from kcml_assets.warehouse.connect import require_known_format
+from kcml_assets.warehouse.connect import VERSION, require_known_format
 from kcml_assets.warehouse.sql_models import SqlModel
 
 log = logging.getLogger("kcml")
@@ -36,7 +36,8 @@ def state_of(plan: Plan, models: Sequence[SqlModel]) -> str:
     slots = [slot_name(step.name, snapshot) for step, snapshot in plan.slots()]
     builds = {slot: (plan.store.current(slot), plan.store.failure(slot)) for slot in slots}
     seen = {slot: [good and good.fingerprint, bad and bad.faults] for slot, (good, bad) in builds.items()}
-    return digest([seen, [(m.name, m.sql, m.materialized, m.key) for m in models], plan.study.publish])
+    queries = [(model.name, model.sql, model.materialized, model.key) for model in models]
+    return digest([VERSION, seen, queries, plan.study.publish])
 
 
 def is_published(study: Study, state: str) -> bool:
