@@ -15,14 +15,14 @@ from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import survdiff
 
 from benchmarks.harness import DATA, timed, write_page
-from kcml_assets.incidence import incidence
 from kcml_assets.pipeline.build import build_slot
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.readers.sirna import read_sirna_library
+from kcml_assets.stats.hypergeometric import fisher_right_tail
+from kcml_assets.stats.incidence import incidence
 from kcml_assets.steps import study_steps
 from kcml_assets.study.load import load_study
 from kcml_assets.validation.calls import Calls, overlaps
-from kcml_assets.validation.hypergeometric import fisher_right_tail
 from kcml_assets.validation.network import first_neighbours, neighbour_enrichment
 from kcml_assets.validation.seeds import Strand, guide_seeds, seed_effects
 

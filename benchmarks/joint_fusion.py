@@ -14,7 +14,7 @@ from kcml_assets.classifiers.kcml import fit_terms, prepare
 from kcml_assets.classifiers.sealed import seal
 from kcml_assets.compute import Compute
 from kcml_assets.go.changes import snapshot_changes
-from kcml_assets.incidence import label_matrix
+from kcml_assets.stats.incidence import label_matrix
 from kcml_assets.validation.comparison import compare, jackknife
 from kcml_assets.validation.temporal import Hindsight, by_term
 

@@ -13,11 +13,11 @@ from kcml_assets.genes import GeneTable
 from kcml_assets.go.annotations import clean_annotations
 from kcml_assets.go.ontology import Ontology
 from kcml_assets.go.term_sets import TermSets, term_sets
-from kcml_assets.incidence import label_matrix
 from kcml_assets.profiles.clean import clean_profiles
 from kcml_assets.readers.annotations import read_annotations
 from kcml_assets.readers.obo import read_obo
 from kcml_assets.readers.profiles import read_profiles
+from kcml_assets.stats.incidence import label_matrix
 
 
 @dataclass(frozen=True)

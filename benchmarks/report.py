@@ -11,8 +11,8 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import timed, write_page
-from kcml_assets.report.answers import answering
-from kcml_assets.report.answers.genes import CANDIDATES
+from kcml_assets.answers import answering
+from kcml_assets.answers.genes import CANDIDATES
 from kcml_assets.report.page import write_report
 from kcml_assets.warehouse.run_models import run_models
 from kcml_assets.warehouse.schema import create_schema

@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.harness import timed, write_page
 from benchmarks.studies import HGNC, kcml, query, real_screens, write_study
-from kcml_assets.incidence import label_matrix
+from kcml_assets.stats.incidence import label_matrix
 from kcml_assets.validation.temporal import Hindsight, pooled_test
 
 EARLIER, LATER = "2020-09-23", "2022-09-12"

@@ -78,7 +78,7 @@ def init(arguments: argparse.Namespace) -> None:
 
 def fetch(arguments: argparse.Namespace) -> None:
     """Download the current or a dated GO snapshot, and the HGNC table."""
-    from kcml_assets.fetch import fetch_genes, fetch_snapshot
+    from kcml_assets.study.fetch import fetch_genes, fetch_snapshot
     from kcml_assets.study.load import load_study
     from kcml_assets.study.starter import name_gene_table
 

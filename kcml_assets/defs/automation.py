@@ -5,11 +5,11 @@ from pathlib import Path
 
 import dagster as dg
 
-from kcml_assets.arrivals import snapshot_stamps, why_waiting
 from kcml_assets.defs.assets import logging_to
 from kcml_assets.defs.runs import sync_partitions
 from kcml_assets.errors import InputError
 from kcml_assets.study import Study
+from kcml_assets.study.arrivals import snapshot_stamps, why_waiting
 from kcml_assets.study.load import load_study
 
 SENSOR_SECONDS = 5
@@ -25,8 +25,8 @@ def refresh_job(folder: Path) -> dg.JobDefinition:
     @dg.op
     def refresh_study(context: dg.OpExecutionContext, config: RefreshConfig) -> None:
         """What `kcml run` does. Each stage of stale assets is a run of its own."""
-        from kcml_assets.fetch import fetch_snapshot
         from kcml_assets.refresh import refresh
+        from kcml_assets.study.fetch import fetch_snapshot
 
         # Read afresh, as kcml.yaml may have changed since the daemon started.
         study, faults = load_study(folder), []

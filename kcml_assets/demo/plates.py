@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.demo.functions import World, phenotypes
-from kcml_assets.steps.images import has_images_extra
+from kcml_assets.steps.screens.images import has_images_extra
 
 WELLS = [f"{row}{column:02d}" for row in "ABCDEFGHIJKLMNOP" for column in range(1, 25)]
 MEASUREMENTS = [

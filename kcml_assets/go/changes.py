@@ -7,7 +7,7 @@ import pandas as pd
 
 from kcml_assets.go.ontology import Ontology
 from kcml_assets.go.term_sets import TermSets
-from kcml_assets.incidence import pairs_matrix
+from kcml_assets.stats.incidence import pairs_matrix
 
 
 @dataclass(frozen=True)

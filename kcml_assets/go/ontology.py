@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kcml_assets.incidence import pairs_matrix
+from kcml_assets.stats.incidence import pairs_matrix
 
 
 @dataclass(frozen=True)

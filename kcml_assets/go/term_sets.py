@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from kcml_assets.go.ontology import Ontology
-from kcml_assets.incidence import pairs_matrix
+from kcml_assets.stats.incidence import pairs_matrix
 
 
 @dataclass(frozen=True)

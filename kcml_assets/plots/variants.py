@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kcml_assets.plots import BLUE, GREEN, GREY, ORANGE, RED, figure
+from kcml_assets.stats.fdr import FDR
 from kcml_assets.vip.calls import CALLS
-from kcml_assets.vip.fdr import FDR
 from kcml_assets.vip.similarity import BLOCKS, Pair
 
 COLOURS = dict(zip(CALLS, (RED, BLUE, GREEN, "black", GREY), strict=True))

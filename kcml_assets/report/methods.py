@@ -7,7 +7,7 @@ import duckdb
 
 from kcml_assets.classifiers import gate
 from kcml_assets.classifiers.sealed import SEALED_SHARE
-from kcml_assets.vip.fdr import FDR
+from kcml_assets.stats.fdr import FDR
 
 LEARNERS = {
     "kcml": "The kcml model is an ensemble of balanced RBF support vector machines on forward-selected features, one "

@@ -9,8 +9,8 @@ from typing import Any
 import duckdb
 import jinja2
 
+from kcml_assets.answers import Answer, answering, cohorts, genes, names, overview, terms, variants
 from kcml_assets.pipeline.store import write_atomically
-from kcml_assets.report.answers import Answer, answering, cohorts, genes, names, overview, terms, variants
 from kcml_assets.report.methods import methods
 from kcml_assets.report.pack import Packer
 from kcml_assets.tables import published_tables

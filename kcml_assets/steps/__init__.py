@@ -1,15 +1,15 @@
 """A study's steps, a module an area. Each loads its inputs, calls the science, and returns tables."""
 
 from kcml_assets.pipeline.step import Step, in_order
-from kcml_assets.steps.baselines import baseline_steps
-from kcml_assets.steps.classifiers import train_screens
-from kcml_assets.steps.cohorts import cohort_steps
-from kcml_assets.steps.enrichment import enrichment_steps
+from kcml_assets.steps.follow_up.cohorts import cohort_steps
+from kcml_assets.steps.follow_up.enrichment import enrichment_steps
+from kcml_assets.steps.follow_up.interpretation import interpretation_steps
 from kcml_assets.steps.go import go_steps
-from kcml_assets.steps.interpretation import interpretation_steps
-from kcml_assets.steps.profiles import screen_steps
-from kcml_assets.steps.temporal import temporal_step
-from kcml_assets.steps.variants import variant_steps
+from kcml_assets.steps.models.baselines import baseline_steps
+from kcml_assets.steps.models.classifiers import train_screens
+from kcml_assets.steps.models.temporal import temporal_step
+from kcml_assets.steps.screens.profiles import screen_steps
+from kcml_assets.steps.variants.experiments import variant_steps
 from kcml_assets.study import Study
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kcml_assets.report.answers import answering, cohorts, genes, terms, variants
+from kcml_assets.answers import answering, cohorts, genes, terms, variants
 from kcml_assets.terminal.lookup import look_up
 from kcml_assets.terminal.printer import Printer, say
 from kcml_assets.terminal.sources import keep_sources

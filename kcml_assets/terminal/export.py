@@ -7,10 +7,10 @@ from pathlib import Path
 
 import duckdb
 
+from kcml_assets.answers import answering, genes
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.sql import quoted
 from kcml_assets.pipeline.store import write_atomically
-from kcml_assets.report.answers import answering, genes
 from kcml_assets.terminal.lookup import look_up
 from kcml_assets.terminal.output import FORMS, write_result
 from kcml_assets.terminal.sources import keep_sources

@@ -2,8 +2,8 @@
 
 import duckdb
 
+from kcml_assets.answers.names import NAMES_OF
 from kcml_assets.errors import InputError
-from kcml_assets.report.answers.names import NAMES_OF
 from kcml_assets.terminal.printer import printable
 
 MOST_SUGGESTED = 12

@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from kcml_assets.report.answers import Answer
+from kcml_assets.answers import Answer
 
 GAP = "  "
 # These are cut to fit the terminal. Ids and figures never are.

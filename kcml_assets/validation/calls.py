@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kcml_assets.incidence import incidence
+from kcml_assets.stats.incidence import incidence
 
 
 @dataclass(frozen=True)

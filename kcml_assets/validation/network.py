@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from kcml_assets.incidence import incidence
+from kcml_assets.stats.hypergeometric import fisher_right_tail, stratified_right_tail
+from kcml_assets.stats.incidence import incidence
 from kcml_assets.validation.calls import Calls, overlaps
-from kcml_assets.validation.hypergeometric import fisher_right_tail, stratified_right_tail
 
 LIST_LENGTHS = (10, 30, 100, 300, 1000)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from kcml_assets.incidence import incidence
+from kcml_assets.stats.hypergeometric import fisher_right_tail
+from kcml_assets.stats.incidence import incidence
 from kcml_assets.validation.calls import Calls, overlaps
-from kcml_assets.validation.hypergeometric import fisher_right_tail
 
 MIN_GENES = 5
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kcml_assets.stats.fdr import FDR, q_values
 from kcml_assets.vip.direction import FEWEST_REPLICATES, direction_tests
 from kcml_assets.vip.evidence import weigh
-from kcml_assets.vip.fdr import FDR, q_values
 from kcml_assets.vip.layout import Nulls
 from kcml_assets.vip.published import published_calls
 from kcml_assets.vip.similarity import Pair

@@ -6,9 +6,9 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from kcml_assets.stats.fdr import FDR
 from kcml_assets.vip.evidence import impact
 from kcml_assets.vip.experiment import Experiment
-from kcml_assets.vip.fdr import FDR
 from kcml_assets.vip.layout import Nulls
 from kcml_assets.vip.pairing import CONTROLS
 from kcml_assets.vip.published import published_tests

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from kcml_assets.vip.fdr import FDR, q_values
+from kcml_assets.stats.fdr import FDR, q_values
 from kcml_assets.vip.similarity import Pair, off_diagonal
 
 

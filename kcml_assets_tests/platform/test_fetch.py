@@ -43,7 +43,7 @@ def upstream(finished, monkeypatch):
             self.end_headers()
             self.wfile.write(body)
 
-    monkeypatch.setattr("kcml_assets.fetch.PAUSES_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("kcml_assets.study.fetch.PAUSES_SECONDS", (0, 0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         base = f"http://127.0.0.1:{server.server_port}"

@@ -14,7 +14,7 @@ from kcml_assets.readers import cells as cell_reader
 from kcml_assets.readers.cell_exports import find_exports
 from kcml_assets.readers.cellprofiler import convert_export
 from kcml_assets.readers.plate_keys import PlateKeys
-from kcml_assets.steps.cell_files import parquet_files
+from kcml_assets.steps.screens.cell_files import parquet_files
 
 FEATURES = ["Cells_Area", "Nuclei_Area"]
 

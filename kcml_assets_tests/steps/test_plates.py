@@ -10,9 +10,9 @@ from kcml_assets.demo.plates import write_cells, write_images
 from kcml_assets.pipeline.build import build_slot
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.step import Result, Step
-from kcml_assets.steps.plates import plate_steps, sample_cells
-from kcml_assets.steps.profiles import screen_steps
-from kcml_assets.steps.well_matrix import load_wells
+from kcml_assets.steps.screens.plates import plate_steps, sample_cells
+from kcml_assets.steps.screens.profiles import screen_steps
+from kcml_assets.steps.screens.well_matrix import load_wells
 from kcml_assets.study import Study
 from kcml_assets.study.plates import PlateSource
 from kcml_assets.tables.common import LEFT_OUT

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from kcml_assets.demo.variants import DESIGN, TRUTH, write_variants
-from kcml_assets.steps import variant_wells
+from kcml_assets.steps.variants import wells as variant_wells
 from kcml_assets.tables import published_tables
 from kcml_assets.vip.simulate import simulate
 from kcml_assets_tests.studies import TinyStudy

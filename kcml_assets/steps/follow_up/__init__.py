@@ -1,0 +1,1 @@
+"""What follows from the newest predictions: networks, pathways, signatures and patients."""

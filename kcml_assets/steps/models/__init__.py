@@ -1,0 +1,1 @@
+"""Training on each screen and snapshot, and grading what was trained."""

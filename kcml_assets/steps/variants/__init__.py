@@ -1,0 +1,1 @@
+"""From a variant experiment to its calls, and the views of them."""
