@@ -9,10 +9,8 @@ from benchmarks.harness import write_page
 from benchmarks.real import hgnc, real_problem, real_snapshot
 from kcml_assets.classifiers.fits import Problem
 from kcml_assets.classifiers.fusion import Screen
-from kcml_assets.classifiers.gate import reachable_fpr
 from kcml_assets.classifiers.joint.terms import sealed_scores
-from kcml_assets.classifiers.kcml.model import fit_model
-from kcml_assets.classifiers.kcml.terms import prepare, term_rng
+from kcml_assets.classifiers.kcml import terms as kcml
 from kcml_assets.compute import Compute
 from kcml_assets.validation import baselines
 from kcml_assets.validation.comparison import compare, grade
@@ -23,21 +21,8 @@ NO_PHENOTYPE = ["annotation_count", "chromosome_position", "random_sets_joint"]
 
 
 def kcml_sealed_scores(problem: Problem) -> np.ndarray:
-    """The `sealed_scores` of `fit_terms`, without the cost of the refit."""
-    prepared, sealed = prepare(problem), problem.profiles[problem.sealed]
-    max_fpr = reachable_fpr(len(prepared.training_profiles), len(sealed))
-    models = (
-        fit_model(
-            prepared.training_profiles,
-            prepared.ranks,
-            members,
-            max_fpr,
-            prepared.settings,
-            term_rng(term, problem.seed),
-        )
-        for term, members in zip(problem.term_ids, problem.labels[:, ~problem.sealed], strict=True)
-    )
-    return np.array([model.svm.score(sealed) for model in models])
+    rows = range(len(problem.term_ids))
+    return np.array(list(Compute().map(kcml.sealed_scores, kcml.prepare(problem), rows, "KCML")))
 
 
 def joint_sealed_scores(problem: Problem) -> np.ndarray:

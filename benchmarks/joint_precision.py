@@ -9,10 +9,11 @@ from scipy.stats import binom
 from benchmarks.harness import write_page
 from benchmarks.real import real_problem
 from kcml_assets.classifiers.fits import Problem, TermFits
-from kcml_assets.classifiers.gate import judge, ranking_metrics
+from kcml_assets.classifiers.gate import judge
 from kcml_assets.classifiers.joint import fit_joint
 from kcml_assets.classifiers.kcml import fit_terms, prepare
 from kcml_assets.classifiers.precision import fit_precision
+from kcml_assets.stats.ranking import ranking_metrics
 from kcml_assets.validation.baselines import random_sets
 
 SCREENS = ("kcml_demo_viability", "periscope_imaging", "perturbseq_k562")

@@ -9,7 +9,7 @@ from benchmarks.harness import write_page
 from benchmarks.kcml_speed import DEFAULTS, NO_SHORTCUTS, SCREENS, fit_all, some_terms
 from benchmarks.real import real_problem
 from kcml_assets.classifiers.fits import Problem, TermFits
-from kcml_assets.classifiers.gate import judge, ranking_metrics
+from kcml_assets.classifiers.gate import judge
 from kcml_assets.classifiers.kcml import Prepared, prepare
 from kcml_assets.classifiers.kcml.model import MeanSVM
 from kcml_assets.classifiers.kcml.ranking import ks_statistics
@@ -17,6 +17,7 @@ from kcml_assets.classifiers.kcml.resamples import Resamples
 from kcml_assets.classifiers.kcml.selection import fit_ensembles
 from kcml_assets.classifiers.kcml.terms import term_rng
 from kcml_assets.compute import Compute
+from kcml_assets.stats.ranking import ranking_metrics
 
 # Mitochondrial translation is merged into mitochondrial gene expression.
 LANDMARKS = "mitochondrial gene expression|ribosome|ribosomal subunit"

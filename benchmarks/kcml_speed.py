@@ -3,6 +3,8 @@
 import resource
 import time
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import timed, write_page
 from benchmarks.kcml_oracle import plain_choice, plain_fit
 from benchmarks.real import real_problem
+from kcml_assets.classifiers.batches import fit_in_batches
 from kcml_assets.classifiers.fits import Problem, TermFits
 from kcml_assets.classifiers.kcml import Settings, fit_terms, prepare
 from kcml_assets.compute import Compute
@@ -25,7 +28,6 @@ SCREENS = [
 ]
 DEFAULTS = Settings()
 NO_SHORTCUTS = Settings(drop_after=None, patience=None)
-BATCH = 16
 
 
 def some_terms(problem: Problem, count: int) -> Problem:
@@ -35,12 +37,8 @@ def some_terms(problem: Problem, count: int) -> Problem:
 
 
 def fit_all(problem: Problem, settings: Settings = DEFAULTS) -> TermFits:
-    """Every term, on all cores, without the models' details."""
-    rows = range(len(problem.term_ids))
-    batches = [rows[start : start + BATCH] for start in rows[::BATCH]]
-    parts = list(Compute().map(fit_terms, prepare(problem, settings), batches, "KCML"))
-    arrays = ("sealed_scores", "thresholds", "train_recall", "scores", "called")
-    return TermFits(problem.term_ids, *(np.concatenate([getattr(p, name) for p in parts]) for name in arrays))
+    with TemporaryDirectory() as scratch:
+        return fit_in_batches(prepare(problem, settings), Compute(), Path(scratch), "KCML")
 
 
 def cpu_a_term(problem: Problem, settings: Settings) -> tuple[float, TermFits]:

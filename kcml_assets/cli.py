@@ -11,8 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kcml_assets.errors import InputError
-
-log = logging.getLogger("kcml")
+from kcml_assets.progress import log
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -31,11 +31,21 @@ class Compute:
         return self.workers or cpu_count()
 
     def torch_device(self) -> str:
-        import torch
-
-        if self.device == "cuda" and not torch.cuda.is_available():
-            raise InputError("compute.device is cuda, but PyTorch finds no GPU here. Use auto or cpu.")
-        return "cuda" if self.device != "cpu" and torch.cuda.is_available() else "cpu"
+        """The GPU only if every worker has one, so that all parts of a result come from the same arithmetic."""
+        if self.device == "cpu":
+            return "cpu"
+        if self.dask:
+            with self._client() as client:
+                _wait_for_a_worker(client)
+                found = client.run(_has_gpu)
+        else:
+            found = {"this machine": _has_gpu()}
+        lacking = [place for place, has_gpu in found.items() if not has_gpu]
+        if lacking and self.device == "cuda":
+            raise InputError(
+                f"compute.device is cuda, but PyTorch finds no GPU on {lacking[0]}. Use auto or cpu."
+            )
+        return "cpu" if lacking else "cuda"
 
     def check(self) -> None:
         """Say before any work that the GPU or the cluster that was asked for is not there."""
@@ -55,6 +65,10 @@ class Compute:
         run = self._on_cluster if self.dask else self._on_threads
         return track(run(work, shared, tasks), len(tasks), what)
 
+    def together(self, jobs: Sequence[Callable[[], Any]], what: str) -> list[Any]:
+        """The results of a few unlike jobs, done side by side."""
+        return list(self.map(_do, None, jobs, what))
+
     def _on_threads(
         self, work: Callable[[Shared, Task], Out], shared: Shared, tasks: Sequence[Task]
     ) -> Iterator[Out]:
@@ -71,8 +85,7 @@ class Compute:
     ) -> Iterator[Out]:
         with self._client() as client, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            if not client.nthreads():
-                log.info("Waiting for a worker to join the Dask cluster.")
+            _wait_for_a_worker(client)
             # A task, where scattered data would be lost for good with the worker that held it.
             held = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
             futures = [
@@ -93,6 +106,22 @@ class Compute:
             raise InputError(
                 f"No Dask scheduler answers at {self.dask}. Start it, or unset compute.dask."
             ) from None
+
+
+def _has_gpu() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    if not client.nthreads():
+        log.info("Waiting for a worker to join the Dask cluster.")
+        client.wait_for_workers(1)
+
+
+def _do(_: None, job: Callable[[], Out]) -> Out:
+    return job()
 
 
 def _pool_map(

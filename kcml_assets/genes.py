@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from kcml_assets.left_out import left_out_rows
 from kcml_assets.readers.tables import read_table
 
 # HGNC's columns, most trusted first. Aliases are left out: too many name an unrelated gene.
@@ -112,5 +113,5 @@ def _symbols_behind_date(name: str) -> list[str]:
 def unmapped(resolved: pd.DataFrame) -> pd.DataFrame:
     """The identifiers that `resolve` found no gene for, as rows of the `left_out` table."""
     failed = resolved[resolved["gene"].isna()]
-    counted = failed.groupby(["identifier", "reason"]).size().reset_index(name="n_rows")
-    return counted.rename(columns={"identifier": "item"}).assign(kind="gene")
+    counts = failed.groupby(["identifier", "reason"]).size()
+    return left_out_rows(("gene", name, reason, n) for (name, reason), n in counts.items())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -15,6 +14,7 @@ from kcml_assets.compute import Compute
 from kcml_assets.errors import AbsentColumnError, InputError
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.store import Store, slot_name
+from kcml_assets.progress import log
 from kcml_assets.report import is_stale, report_path
 from kcml_assets.steps import study_steps
 from kcml_assets.study import Study
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from dagster import DagsterInstance
 
     from kcml_assets.defs.runs import Runner
-
-log = logging.getLogger("kcml")
 
 
 def refresh(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.classifiers.fits import Problem
-from kcml_assets.classifiers.gate import MAX_FDR, ranking_metrics
+from kcml_assets.stats.fdr import FDR, q_values
+from kcml_assets.stats.ranking import ranking_metrics
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,6 @@ def side_by_side(screens: Sequence[Screen], n_genes: int) -> np.ndarray:
 
 def screen_signal(problem: Problem, screens: Sequence[Screen], parts: Sequence[np.ndarray]) -> pd.DataFrame:
     """Test each screen's part of the fused score (terms x sealed genes), alone and by leaving it out."""
-    from scipy.stats import false_discovery_control
-
     truth, total = problem.labels[:, problem.sealed], np.sum(parts, axis=0)
     fused = ranking_metrics(total, truth)
     frames = []
@@ -56,6 +55,5 @@ def screen_signal(problem: Problem, screens: Sequence[Screen], parts: Sequence[n
         }
         frames.append(pd.DataFrame(columns))
     signal = pd.concat(frames, ignore_index=True)
-    tested = signal.p_value.notna()
-    signal.loc[tested, "q_value"] = false_discovery_control(signal.p_value[tested])
-    return signal.assign(carries_signal=signal.q_value <= MAX_FDR)
+    q_value = q_values(signal.p_value)
+    return signal.assign(q_value=q_value, carries_signal=q_value <= FDR)

@@ -2,16 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from kcml_assets.classifiers.fits import Problem, TermFits
+from kcml_assets.stats.fdr import FDR, q_values
+from kcml_assets.stats.ranking import ranking_metrics
 
 # The paper's gate.
 MAX_FPR = 0.2
 MIN_TEST_RECALL = 0.3
 MIN_TRAIN_RECALL = 0.4
-
-MAX_FDR = 0.05
 
 MIN_SCREENED = 20
 # Of each class: members and other genes.
@@ -36,35 +35,8 @@ def skip_reasons(labels: np.ndarray, sealed: np.ndarray) -> list[str | None]:
     ]
 
 
-def ranking_metrics(scores: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
-    """Each row's `auroc`, average precision `ap` and one-sided Mann-Whitney `p_value`.
-
-    Both arrays are terms x genes. Ties count as in scikit-learn and SciPy's asymptotic test.
-    A row that lacks a class, or has a NaN score, is NaN.
-    """
-    rows = [_rank_one(*row) for row in zip(scores, np.asarray(labels, dtype=bool), strict=True)]
-    return pd.DataFrame(rows, columns=["auroc", "ap", "p_value"], dtype=float)
-
-
-def _rank_one(scores: np.ndarray, members: np.ndarray) -> tuple[float, float, float]:
-    everyone, positives = np.sort(scores), np.sort(scores[members])
-    n, n_pos = len(everyone), len(positives)
-    pairs = n_pos * (n - n_pos)
-    if pairs == 0 or np.isnan(everyone[-1]):
-        return np.nan, np.nan, np.nan
-    below, up_to = everyone.searchsorted(positives, "left"), everyone.searchsorted(positives, "right")
-    wins = (below + up_to).sum() / 2 - n_pos**2 / 2
-    precision = (n_pos - positives.searchsorted(positives, "left")) / (n - below)
-    ties = np.diff(np.flatnonzero(np.r_[True, everyone[1:] != everyone[:-1], True])).astype(float)
-    variance = pairs / 12 * (n + 1 - (ties * (ties * ties - 1)).sum() / (n * (n - 1)))
-    p_value = ndtr((pairs / 2 + 0.5 - wins) / np.sqrt(variance)) if len(ties) > 1 else 1.0
-    return wins / pairs, precision.mean(), p_value
-
-
 def judge(problem: Problem, fits: TermFits) -> pd.DataFrame:
     """Test each fitted term on the sealed genes. Pass all of a screen's terms: the FDR is across them."""
-    from scipy.stats import false_discovery_control
-
     row_of = {term: row for row, term in enumerate(problem.term_ids)}
     labels = problem.labels[[row_of[term] for term in fits.term_ids]]
     truth = labels[:, problem.sealed]
@@ -83,17 +55,14 @@ def judge(problem: Problem, fits: TermFits) -> pd.DataFrame:
             "test_recall": (calls & truth).sum(axis=1) / n_test,
             "test_fpr": (calls & ~truth).sum(axis=1) / (truth.shape[1] - n_test),
             "p_value": ranking.p_value,
-            "q_value": np.nan,
+            "q_value": q_values(ranking.p_value),
         }
     )
-    tested = verdict.p_value.notna()
-    if tested.any():
-        verdict.loc[tested, "q_value"] = false_discovery_control(verdict.p_value[tested])
     verdict["classifiable"] = (
         (verdict.test_fpr < MAX_FPR)
         & (verdict.test_recall > MIN_TEST_RECALL)
         & (verdict.train_recall > MIN_TRAIN_RECALL)
-        & (verdict.q_value <= MAX_FDR)
+        & (verdict.q_value <= FDR)
     )
     return verdict
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kcml_assets.stats.components import principal_axes
+
 MAX_COMPONENTS = 256
 # 0 leaves the strongest axis (often viability) in charge of every similarity; 1 lifts noise to its level.
 WHITENING = 0.5
@@ -32,14 +34,3 @@ def fit_space(profiles: np.ndarray) -> Space:
     axes = axes * variances ** (-WHITENING / 2) / np.sqrt((variances ** (1 - WHITENING)).sum())
     _, strength = Space(centre, axes.astype(np.float32)).place(profiles)
     return Space(centre, axes.astype(np.float32), float(strength.mean()), max(float(strength.std()), 0.1))
-
-
-def principal_axes(centred: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Variances and unit axes (features x components) of the leading components, largest first."""
-    genes, features = centred.shape
-    # The Gram matrix of the shorter side has the same spectrum.
-    gram = centred.T @ centred if features <= genes else centred @ centred.T
-    squares, vectors = np.linalg.eigh(gram.astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-6 * max(squares[-1], 0))[::-1][:most]
-    axes = vectors[:, kept] if features <= genes else centred.T @ vectors[:, kept] / np.sqrt(squares[kept])
-    return squares[kept] / genes, axes

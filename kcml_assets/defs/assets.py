@@ -12,7 +12,9 @@ from kcml_assets.errors import InputError
 from kcml_assets.pipeline.digests import code_digest
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.step import Step
+from kcml_assets.pipeline.store import Store
 from kcml_assets.pipeline.table import TABLE_CHECK, Table
+from kcml_assets.progress import log
 from kcml_assets.study import Study
 from kcml_assets.tables.common import LEFT_OUT
 
@@ -99,8 +101,6 @@ def _spec(step: Step, table: Table) -> dg.AssetSpec:
 @contextmanager
 def writing(study: Study, run_log: logging.Logger) -> Iterator[None]:
     """Hold the study's lock, send our progress to the run's log, and give users' faults no stack of ours."""
-    from kcml_assets.pipeline.store import Store
-
     with Store(study.private).lock(), logging_to(run_log):
         try:
             yield
@@ -114,7 +114,7 @@ def logging_to(run_log: logging.Logger) -> Iterator[None]:
         def emit(self, record: logging.LogRecord) -> None:
             run_log.log(record.levelno, self.format(record))
 
-    log, handler = logging.getLogger("kcml"), Forward()
+    handler = Forward()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:

@@ -8,6 +8,7 @@ import pandas as pd
 from kcml_assets.errors import InputError
 from kcml_assets.genes import GeneTable, unmapped
 from kcml_assets.go.ontology import Ontology
+from kcml_assets.left_out import left_out_rows
 
 HUMAN = "9606"
 
@@ -90,5 +91,4 @@ def _map_genes(names: pd.DataFrame, genes: GeneTable) -> pd.DataFrame:
 
 
 def _counted(kind: str, items: pd.Series, reason: str) -> pd.DataFrame:
-    sizes = items.value_counts().sort_index()
-    return pd.DataFrame({"kind": kind, "item": sizes.index, "reason": reason, "n_rows": sizes.to_numpy()})
+    return left_out_rows((kind, item, reason, n) for item, n in items.value_counts().sort_index().items())

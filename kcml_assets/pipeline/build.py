@@ -1,6 +1,5 @@
 """Building one slot: run the step, write its tables, audit them, and keep them only if they pass."""
 
-import logging
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,9 +15,7 @@ from kcml_assets.pipeline.sql import duckdb_config, parquet_source
 from kcml_assets.pipeline.step import Step
 from kcml_assets.pipeline.store import Build, CheckResult, slot_name
 from kcml_assets.pipeline.table import TABLE_CHECK
-from kcml_assets.progress import duration
-
-log = logging.getLogger("kcml")
+from kcml_assets.progress import duration, log
 
 
 def build_slot(plan: Plan, step: Step, snapshot: str, run_id: str) -> Build:

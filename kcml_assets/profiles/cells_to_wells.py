@@ -9,10 +9,11 @@ import pandas as pd
 
 from kcml_assets.compute import Compute
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import LeftOut
 from kcml_assets.profiles.statistic_names import CELL_COUNT
 from kcml_assets.profiles.well_statistics import well_statistics
 from kcml_assets.readers.cells import CellFile, CellIndex, PlateCells, index_cells
-from kcml_assets.readers.plate_keys import LABELS, LeftOut, PlateKeys
+from kcml_assets.readers.plate_keys import LABELS, PlateKeys
 from kcml_assets.readers.plate_maps import WELL
 
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import each_left_out, left_out_rows
 
 NEIGHBOURS = 10
 
@@ -40,16 +41,14 @@ def clean_profiles(
         )
     too_sparse = f"over {max_missing:.0%} missing"
     left_out = [
-        *(("feature", name, too_sparse) for name in raw.columns[sparse_features]),
-        *(("feature", name, "constant") for name in varies.index.difference(values.columns)),
-        *(("gene", name, too_sparse) for name in lost_genes),
+        *each_left_out("feature", raw.columns[sparse_features], too_sparse),
+        *each_left_out("feature", varies.index.difference(values.columns), "constant"),
+        *each_left_out("gene", lost_genes, too_sparse),
     ]
     values = z_score(values)
     if components:
         values = z_score(principal_components(values, components))
-    return CleanProfiles(
-        values.astype(np.float32), pd.DataFrame(left_out, columns=["kind", "item", "reason"]).assign(n_rows=1)
-    )
+    return CleanProfiles(values.astype(np.float32), left_out_rows(left_out))
 
 
 def impute(values: np.ndarray) -> np.ndarray:

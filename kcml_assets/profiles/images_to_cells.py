@@ -5,6 +5,7 @@ Each plate's survey and each field's cells are saved as they finish, so an inter
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,13 @@ import pyarrow as pa
 import torch
 
 from kcml_assets.compute import Compute
+from kcml_assets.left_out import LeftOut
+from kcml_assets.pipeline.store import write_atomically
 from kcml_assets.profiles.embedding import WIDTH, Embedder, crop_cells, shared_embedder
 from kcml_assets.profiles.illumination import SIDE, correct_illumination, illumination_functions, thumbnails
 from kcml_assets.profiles.nuclei import find_nuclei, typical_diameter
 from kcml_assets.readers.cell_batches import write_batches
 from kcml_assets.readers.images import Field, UnreadableImage, read_field
-from kcml_assets.readers.plate_keys import LeftOut
 
 SURVEY_BATCH = 16
 CELLS_A_TABLE = 4096
@@ -69,7 +71,8 @@ def images_to_cells(
 ) -> list[PlateOfCells]:
     """Write a Parquet file of cells for each plate. `fields` are sorted, and `centres` has an entry for each."""
     device, threads = compute.torch_device(), torch.get_num_threads()
-    _embedder(recipe, device)  # Missing weights should fail before any image is read.
+    # Missing weights should fail before any image is read. A cluster's GPU is not this machine's.
+    _embedder(recipe, "cpu" if compute.dask else device)
     tasks = [(field, centres[number] if centres else None) for number, field in enumerate(fields)]
     plates = []
     try:
@@ -179,9 +182,8 @@ def _embedder(recipe: Recipe, device: str) -> Embedder:
 
 
 def _save(path: Path, arrays: dict[str, Any]) -> None:
-    """Whole or not at all, whenever the process dies."""
-    np.savez(partial := path.with_name("partial.npz"), **arrays)
-    partial.replace(path)
+    np.savez(packed := BytesIO(), **arrays)
+    write_atomically(path, packed.getvalue())
 
 
 def _tables(done: Sequence[tuple[Field, Path]]) -> Iterator[pa.Table]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcml_assets.errors import InputError
+from kcml_assets.stats.components import principal_axes
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,11 @@ class Spherizer:
 
 def fit_spherizer(controls: np.ndarray, epsilon: float = 0.01) -> Spherizer:
     """Fit on controls x features, without missing values. The cost is cubic in the smaller of the two."""
-    n, width = controls.shape
+    n = len(controls)
     if n < 2:
         raise InputError(
             f"Spherizing needs at least 2 negative controls, and there are {n}. Name more controls."
         )
     centre = controls.mean(axis=0, dtype=np.float64)
-    centred = controls - centre
-    if n > width:
-        variances, vectors = np.linalg.eigh(centred.T @ centred / (n - 1))
-        variances, axes = variances[::-1].clip(0), vectors.T[::-1]
-    else:
-        _, singular, axes = np.linalg.svd(centred, full_matrices=False)
-        variances, axes = singular[:-1] ** 2 / (n - 1), axes[:-1]
-    # An axis's sign is arbitrary; fixing it makes the stored axes repeatable.
-    signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
-    return Spherizer(centre, axes * signs[:, None], variances, epsilon)
+    squares, axes = principal_axes(controls - centre, n - 1)
+    return Spherizer(centre, axes.T, squares * n / (n - 1), epsilon)

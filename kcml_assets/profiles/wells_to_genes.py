@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kcml_assets.left_out import LeftOut
 from kcml_assets.profiles.quality import count_correlations
-from kcml_assets.readers.plate_keys import LeftOut
 
 MAX_BINS = 32
 BIN_SIZE = 100

@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import LeftOut
 from kcml_assets.readers.cell_batches import (
     IsText,
     convert_table,
@@ -28,7 +29,7 @@ from kcml_assets.readers.cell_batches import (
     write_batches,
 )
 from kcml_assets.readers.cell_exports import COMPARTMENTS, Export
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, bare
+from kcml_assets.readers.plate_keys import PlateKeys, bare
 
 IMAGE_KEYS = ("TableNumber", "ImageNumber")
 TEXT_COLUMNS = re.compile(r"TableNumber|(Image_)?(FileName|PathName|URL|MD5Digest)_")

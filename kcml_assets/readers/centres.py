@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import LeftOut
 from kcml_assets.readers.cell_exports import find_exports
 from kcml_assets.readers.cellprofiler import convert_export
 from kcml_assets.readers.cells import columns_of
 from kcml_assets.readers.images import Field, site_name
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
+from kcml_assets.readers.plate_keys import PlateKeys, spellings
 from kcml_assets.readers.plate_maps import well_name
 from kcml_assets.readers.tables import RawTable
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kcml_assets.errors import InputError
-from kcml_assets.readers.plate_keys import LeftOut
+from kcml_assets.left_out import LeftOut
 from kcml_assets.readers.plate_maps import well_name
 
 USUAL_PATTERNS = (

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import LeftOut, left_out_rows
 from kcml_assets.readers.files import PARQUET, WORKBOOK, extension, read_text
 from kcml_assets.readers.tables import RawTable, read_head, read_table
 
@@ -117,8 +118,7 @@ def _named_by(info: Path, pairs: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]
     return named.dropna(), pd.Series(pairs.to_numpy()[named.isna().to_numpy()]).value_counts()
 
 
-def _without_chemicals(pairs: pd.DataFrame, left_out: Sequence[tuple] = ()) -> Interactions:
+def _without_chemicals(pairs: pd.DataFrame, left_out: Sequence[LeftOut] = ()) -> Interactions:
     chemical = pairs.apply(lambda names: names.str.upper().str.startswith("CHEBI:")).any(axis=1)
     rows = [*left_out, ("interaction", "CHEBI", "one partner is a small molecule", int(chemical.sum()))]
-    counted = pd.DataFrame(rows, columns=["kind", "item", "reason", "n_rows"])
-    return Interactions(pairs[~chemical].reset_index(drop=True), counted[counted["n_rows"] > 0])
+    return Interactions(pairs[~chemical].reset_index(drop=True), left_out_rows(rows))

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable
 
-import pandas as pd
-
 from kcml_assets.errors import AbsentColumnError, InputError
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
+from kcml_assets.readers.plate_keys import PlateKeys, spellings
 from kcml_assets.readers.profiles import is_metadata, matching
 from kcml_assets.readers.tables import RawTable
 
@@ -67,9 +65,3 @@ def feature_columns(
     except InputError as error:
         raise InputError(f"{table.path}: {error}") from None
     return features, others
-
-
-def left_out_rows(rows: Iterable[LeftOut]) -> pd.DataFrame:
-    """Rows of the `left_out` table, adding up repeats."""
-    frame = pd.DataFrame(list(rows), columns=["kind", "item", "reason", "n_rows"])
-    return frame.groupby(["kind", "item", "reason"], as_index=False)["n_rows"].sum()

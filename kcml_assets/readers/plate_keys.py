@@ -7,9 +7,6 @@ from pathlib import Path
 PREFIXES = re.compile(r"^(image_)?(metadata_)?", re.IGNORECASE)
 LABELS = ("perturbation", "control", "gene")
 
-# Something that was not used: its kind, itself, the reason, and its number of rows.
-LeftOut = tuple[str, str, str, int]
-
 
 @dataclass(frozen=True)
 class PlateKeys:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from kcml_assets.errors import InputError
 from kcml_assets.genes import SYMBOL_AND_ENTREZ
+from kcml_assets.left_out import each_left_out, left_out_rows
 from kcml_assets.readers.files import extension
 from kcml_assets.readers.tables import RawTable, read_table
 
@@ -68,7 +69,9 @@ def read_profiles(
         table.numbers(features), index=pd.Index(table.text(key)), columns=features, copy=False
     )
     used = {key, *features}
-    unused = [(name, "metadata, or not numbers") for name in table.columns if name not in used]
+    unused = each_left_out(
+        "column", (name for name in table.columns if name not in used), "metadata, or not numbers"
+    )
     plates = table.text(found).to_numpy() if not across and (found := table.find(plate, "plate")) else None
     if across:
         if values.index.has_duplicates:
@@ -79,9 +82,7 @@ def read_profiles(
         values = values[matching(values.columns, patterns)]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Profiles(
-        values, plates, pd.DataFrame(unused, columns=["item", "reason"]).assign(kind="column", n_rows=1)
-    )
+    return Profiles(values, plates, left_out_rows(unused))
 
 
 def matching(features: Sequence[str], patterns: Sequence[str]) -> list[str]:

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import LeftOut
 from kcml_assets.readers.plate_columns import feature_columns, key_columns
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys, spellings
+from kcml_assets.readers.plate_keys import PlateKeys, spellings
 from kcml_assets.readers.plate_maps import WELL, well_name
 from kcml_assets.readers.tables import RawTable, read_table
 

@@ -17,7 +17,7 @@ LEARNERS = {
 TESTING = (
     f"{SEALED_SHARE:.0%} of genes were sealed from every choice. A term is classifiable if its recall on them is above "
     f"{gate.MIN_TEST_RECALL:.0%} at a false-positive rate below {gate.MAX_FPR:.0%}, its left-out recall on training "
-    f"genes is above {gate.MIN_TRAIN_RECALL:.0%}, and its AUROC is above chance at {gate.MAX_FDR:.0%} FDR. Each gene "
+    f"genes is above {gate.MIN_TRAIN_RECALL:.0%}, and its AUROC is above chance at {FDR:.0%} FDR. Each gene "
     "was scored by models that left it out."
 )
 

@@ -1,4 +1,4 @@
-"""The false discovery rate at which every call is made."""
+"""The false discovery rate at which every claim is made."""
 
 import pandas as pd
 from scipy.stats import false_discovery_control

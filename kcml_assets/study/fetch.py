@@ -1,7 +1,6 @@
 """Downloading GO releases and the HGNC table. A download appears whole or not at all."""
 
 import gzip
-import logging
 import re
 import time
 from pathlib import Path
@@ -11,12 +10,10 @@ import requests
 
 from kcml_assets.errors import InputError
 from kcml_assets.pipeline.store import write_atomically
-from kcml_assets.progress import track
+from kcml_assets.progress import log, track
 from kcml_assets.readers.files import MAX_BYTES, read_bytes
 from kcml_assets.study import Study
 from kcml_assets.study.snapshots import DATED
-
-log = logging.getLogger("kcml")
 
 TIMEOUT_SECONDS = 30
 PAUSES_SECONDS = (1.0, 3.0, 9.0)

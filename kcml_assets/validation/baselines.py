@@ -3,7 +3,7 @@
 The KCML paper's are random gene sets, k-means, self-organising maps and correlation (its Figure 2C-D).
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from kcml_assets.classifiers.fits import Problem
 from kcml_assets.classifiers.gate import skip_reasons
-from kcml_assets.classifiers.space import principal_axes
+from kcml_assets.stats.components import principal_axes
+from kcml_assets.stats.neighbours import searches
 
 RANDOM_SETS, RANDOM_SET_SIZE = 100, 200
 COMPONENTS = 100
@@ -114,19 +115,17 @@ def cytobands(locations: pd.Series) -> list[pd.Series]:
 def correlation(problem: Problem) -> np.ndarray:
     """How many training members correlate with the gene above 0.9."""
     centred = problem.profiles - problem.profiles.mean(axis=1, keepdims=True)
-    return _votes(
-        problem, (sparse.csr_array(block > MIN_CORRELATION) for block in _cosines(problem, centred))
-    )
+    return _votes(problem, centred, lambda cosines: cosines > MIN_CORRELATION)
 
 
 def nearest_neighbours(problem: Problem) -> np.ndarray:
     """The votes of the 50 training genes nearest by cosine, which fall in a straight line to the 51st."""
 
-    def weights(block: np.ndarray) -> sparse.csr_array:
-        beyond = -min(NEIGHBOURS + 1, block.shape[1])
-        return sparse.csr_array((block - np.partition(block, beyond)[:, [beyond]]).clip(min=0))
+    def weigh(cosines: np.ndarray) -> np.ndarray:
+        beyond = -min(NEIGHBOURS + 1, cosines.shape[1])
+        return cosines - np.partition(cosines, beyond)[:, [beyond]]
 
-    return _votes(problem, map(weights, _cosines(problem, problem.profiles)))
+    return _votes(problem, problem.profiles, weigh)
 
 
 def logistic_regression(problem: Problem, iterations: int = 25) -> np.ndarray:
@@ -166,13 +165,18 @@ def same_for_all_terms(problem: Problem, values: np.ndarray) -> np.ndarray:
     return np.broadcast_to(values[problem.sealed], (len(problem.labels), problem.sealed.sum()))
 
 
-def _cosines(problem: Problem, profiles: np.ndarray) -> Iterator[np.ndarray]:
-    """Blocks of sealed genes x training genes."""
+def _votes(problem: Problem, profiles: np.ndarray, weigh: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`weigh` turns the cosines of sealed genes x training genes into votes, of which the positive count."""
     unit = profiles / np.linalg.norm(profiles, axis=1, keepdims=True).clip(min=1e-12)
     sealed, training = unit[problem.sealed], unit[~problem.sealed]
-    return (sealed[start : start + BLOCK] @ training.T for start in range(0, len(sealed), BLOCK))
-
-
-def _votes(problem: Problem, weights: Iterator[sparse.csr_array]) -> np.ndarray:
     members = sparse.csr_array(problem.labels[:, ~problem.sealed].T).astype(np.float32)
-    return np.hstack([(block @ members).T.toarray() for block in weights])
+    votes = np.empty((len(problem.labels), len(sealed)), np.float32)
+    for genes, candidates in searches(sealed, training):
+        voters, their_terms = training[candidates], members[candidates]
+        for block in np.split(genes, range(BLOCK, len(genes), BLOCK)):
+            weights = weigh(sealed[block] @ voters.T)
+            # SciPy's own conversion looks at the dense block several times.
+            cells = np.flatnonzero(weights > 0)
+            cast = sparse.csr_array((weights.ravel()[cells], np.divmod(cells, len(voters))), weights.shape)
+            votes[:, block] = (cast @ their_terms).T.toarray()
+    return votes

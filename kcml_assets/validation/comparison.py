@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
-from scipy.stats import false_discovery_control
 
 from kcml_assets.classifiers.fits import Problem
-from kcml_assets.classifiers.gate import ranking_metrics
+from kcml_assets.stats.fdr import q_values
+from kcml_assets.stats.ranking import Grades, grade_subsets, with_p_values
 
 GROUPS = 20
 CONFIDENCE = 0.95
@@ -21,13 +21,14 @@ CONFIDENCE = 0.95
 def grade(problem: Problem, sealed_scores: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each term, and the `jackknife` of their means."""
     truth = problem.labels[:, problem.sealed]
-    metrics = ranking_metrics(sealed_scores, truth)
+    grades = _without_each_group(sealed_scores, truth)
+    metrics = with_p_values(sealed_scores, grades)
     by_term = metrics.rename(columns={"auroc": "test_auroc", "ap": "test_ap"}).assign(
         term_id=problem.term_ids,
         prevalence=truth.mean(axis=1),
-        q_value=false_discovery_control(metrics.p_value),
+        q_value=q_values(metrics.p_value),
     )
-    return by_term, jackknife(sealed_scores, truth)
+    return by_term, _means(grades)
 
 
 def grade_ranking(
@@ -38,9 +39,7 @@ def grade_ranking(
 
 def jackknife(scores: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
     """Mean `auroc` and `lift` over terms, on all sealed genes (`left_out` 0) and then without each group."""
-    groups = np.arange(labels.shape[1]) % min(GROUPS, labels.shape[1])
-    terms = [_without_each_group(*term, groups) for term in zip(scores, labels, strict=True)]
-    return pd.DataFrame(np.mean(terms, axis=0).T, columns=["auroc", "lift"]).reset_index(names="left_out")
+    return _means(_without_each_group(scores, labels))
 
 
 def compare(model: pd.DataFrame, rival: pd.DataFrame) -> dict[str, float]:
@@ -63,28 +62,18 @@ def _interval(values: np.ndarray) -> np.ndarray:
     return np.array([estimate, estimate - margin, estimate + margin])
 
 
-def _without_each_group(scores: np.ndarray, members: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """One term's AUROC and lift, as rows. Counts are by group, so that any group's can be taken away."""
-    sizes = np.bincount(groups)
-    # One sort serves all groups: arctan keeps the order within each, and the offset keeps them apart.
-    squashed, offsets = np.arctan(scores, dtype=float), 4.0 * np.arange(len(sizes))[:, None]
-    keys, found = squashed + offsets[groups, 0], np.sort(squashed[members])
-    everyone, positives, probes = np.sort(keys), np.sort(keys[members]), found + offsets
-    own = groups[members][np.argsort(squashed[members])]
+def _without_each_group(scores: np.ndarray, labels: np.ndarray) -> Grades:
+    """Graded on all genes, and then without each group."""
+    count = min(GROUPS, labels.shape[1])
+    kept = np.arange(count)[:, None] != np.arange(-1, count)
+    return grade_subsets(scores, labels, np.arange(labels.shape[1]) % count, kept)
 
-    def kept(by_group: np.ndarray) -> np.ndarray:
-        total = by_group.sum(axis=0, keepdims=True)
-        return np.concatenate([total, total - by_group])
 
-    ends, members_by_group = np.cumsum(sizes)[:, None], np.bincount(own, minlength=len(sizes))
-    as_high = kept(ends - everyone.searchsorted(probes, "left"))
-    higher = kept(ends - everyone.searchsorted(probes, "right"))
-    hits = kept(np.cumsum(members_by_group)[:, None] - positives.searchsorted(probes, "left"))
-    counted = own != np.arange(-1, len(sizes))[:, None]
-    n, n_members = kept(sizes), kept(members_by_group)
-    wins = (counted * (n[:, None] - (as_high + higher) / 2)).sum(axis=1) - n_members**2 / 2
-    precision = (counted * hits / as_high.clip(min=1)).sum(axis=1)
-    pairs = n_members * (n - n_members)
-    metrics = np.array([wins / pairs.clip(min=1), precision * n / n_members.clip(min=1) ** 2])
+def _means(grades: Grades) -> pd.DataFrame:
+    lift = grades.ap * (grades.n_members + grades.n_others) / grades.n_members.clip(min=1)
     # A group that holds a whole class leaves nothing to measure.
-    return np.where(pairs > 0, metrics, metrics[:, :1])
+    means = {
+        name: np.where(np.isnan(values), values[:, :1], values).mean(axis=0)
+        for name, values in {"auroc": grades.auroc, "lift": lift}.items()
+    }
+    return pd.DataFrame(means).reset_index(names="left_out")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from kcml_assets.stats.fdr import FDR
 from kcml_assets.stats.hypergeometric import fisher_right_tail
 from kcml_assets.stats.incidence import incidence
 from kcml_assets.validation.calls import Calls, overlaps
@@ -11,7 +12,7 @@ from kcml_assets.validation.calls import Calls, overlaps
 MIN_GENES = 5
 
 
-def pathway_enrichment(calls: Calls, pathways: pd.DataFrame, fdr: float = 0.05) -> pd.DataFrame:
+def pathway_enrichment(calls: Calls, pathways: pd.DataFrame, fdr: float = FDR) -> pd.DataFrame:
     """The enriched pairs of term and pathway, from rows of `pathway` and `gene`. The FDR is within a term.
 
     A term's known genes share pathways whatever the screen shows, so `new_p_value` repeats the test

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from kcml_assets.stats.fdr import FDR
 from kcml_assets.stats.hypergeometric import fisher_right_tail
 from kcml_assets.stats.incidence import incidence
 from kcml_assets.validation.calls import Calls, overlaps
@@ -48,7 +49,7 @@ def guide_seeds(library: pd.DataFrame, strand: Strand) -> pd.DataFrame:
     return pd.concat(readings).drop_duplicates().sort_values(["gene", "read_as", "seed"], ignore_index=True)
 
 
-def seed_effects(calls: Calls, seeds: pd.DataFrame, fdr: float = 0.05) -> SeedEffects:
+def seed_effects(calls: Calls, seeds: pd.DataFrame, fdr: float = FDR) -> SeedEffects:
     """Fisher's test of each seed in each term's calls, among the screened genes that the library targets."""
     grouped = seeds.groupby(["read_as", "seed"])
     names = grouped.size().index.to_frame(index=False)

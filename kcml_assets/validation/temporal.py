@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control, hypergeom
 
+from kcml_assets.stats.ranking import grade_subsets
+
 STRATA = 10
 PERMUTATIONS = 999
 
@@ -31,9 +33,13 @@ def count_strata(annotation_counts: np.ndarray) -> np.ndarray:
 def by_term(seen: Hindsight) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each term, and a row for each stratum of annotation count."""
     strata = count_strata(seen.annotation_counts)
-    counts = np.broadcast_to(seen.annotation_counts.astype(np.float32), seen.scores.shape)
-    auroc, ap, wins, pairs = _rank_new_genes(seen.scores, seen.candidate, seen.new, strata)
-    count_auroc, _, count_wins, _ = _rank_new_genes(counts, seen.candidate, seen.new, strata)
+    counts = np.broadcast_to(seen.annotation_counts, seen.scores.shape)
+    # All genes, and then each stratum alone.
+    subsets = np.column_stack([np.ones(strata.max() + 1), np.eye(strata.max() + 1)])
+    ours, by_count = (
+        grade_subsets(scores, seen.new, strata, subsets, seen.candidate) for scores in (seen.scores, counts)
+    )
+    compared = pd.DataFrame(ours.pairs[:, 1:]).sum(axis=1, min_count=1)
     predicted = seen.predicted & seen.candidate
     sizes = {
         "n_candidates": seen.candidate,
@@ -42,10 +48,10 @@ def by_term(seen: Hindsight) -> tuple[pd.DataFrame, pd.DataFrame]:
         "n_recovered": predicted & seen.new,
     }
     terms = pd.DataFrame({name: np.count_nonzero(mask, axis=1) for name, mask in sizes.items()}).assign(
-        auroc=auroc,
-        ap=ap,
-        stratified_auroc=pd.Series(wins.sum(axis=1)) / pairs.sum(axis=1),
-        annotation_count_auroc=count_auroc,
+        auroc=ours.auroc[:, 0],
+        ap=ours.ap[:, 0],
+        stratified_auroc=ours.wins[:, 1:].sum(axis=1) / compared,
+        annotation_count_auroc=by_count.auroc[:, 0],
         p_value=1.0,
         q_value=1.0,
     )
@@ -64,8 +70,8 @@ def by_term(seen: Hindsight) -> tuple[pd.DataFrame, pd.DataFrame]:
         n_new=("new", "sum"),
     )
     return terms, by_stratum.assign(
-        auroc=(pd.DataFrame(wins) / pairs).mean(),
-        annotation_count_auroc=(pd.DataFrame(count_wins) / pairs).mean(),
+        auroc=pd.DataFrame(ours.auroc[:, 1:]).mean(),
+        annotation_count_auroc=pd.DataFrame(by_count.auroc[:, 1:]).mean(),
     )
 
 
@@ -77,17 +83,7 @@ def pooled_test(seen: Hindsight, seed: int, permutations: int = PERMUTATIONS) ->
     """
     terms, genes = np.nonzero(seen.new & (seen.predicted & seen.candidate).any(axis=1, keepdims=True))
     recovered = int(seen.predicted[terms, genes].sum())
-    strata = count_strata(seen.annotation_counts)
-    in_order = np.argsort(strata, kind="stable")
-    random = np.random.default_rng(seed)
-    null = np.zeros(permutations)
-    stand_in = np.empty_like(in_order)
-    for draw in range(permutations if len(terms) else 0):
-        stand_in[in_order] = np.argsort(strata + random.random(len(strata)))
-        # A stand-in that was already annotated to the term could not have been a new prediction.
-        cells = terms * len(strata) + stand_in[genes]
-        cells = cells[seen.candidate.ravel()[cells]]
-        null[draw] = seen.predicted.ravel()[cells].sum() * len(terms) / max(len(cells), 1)
+    null = _shuffled(seen, terms, genes, permutations, np.random.default_rng(seed))
     return {
         "n_new": len(terms),
         "n_recovered": recovered,
@@ -113,40 +109,41 @@ def summarise(terms: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _rank_new_genes(
-    scores: np.ndarray, candidate: np.ndarray, new: np.ndarray, strata: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each term's AUROC and average precision; then, terms x strata, the pairs won and the pairs compared."""
-    order = np.argsort(strata, kind="stable")
-    bounds = np.searchsorted(strata[order], np.arange(strata.max() + 2))
-    auroc, ap = np.full((2, len(scores)), np.nan)
-    wins, pairs = np.zeros((2, len(scores), len(bounds) - 1))
-    for term in np.flatnonzero(new.any(axis=1) & (candidate > new).any(axis=1)):
-        others = (candidate[term] & ~new[term])[order]
-        found, own = scores[term, new[term]].astype(np.float32), strata[new[term]]
-        above, tied = _count_rivals(
-            np.where(others, scores[term, order], np.nan).astype(np.float32), bounds, found
-        )
-        n_others = np.add.reduceat(others, bounds[:-1], dtype=np.int64)
-        beaten = n_others - above - tied / 2
-        auroc[term] = beaten.sum() / (len(found) * n_others.sum())
-        hits = len(found) - np.sort(found).searchsorted(found)
-        ap[term] = np.mean(hits / (hits + (above + tied).sum(axis=1)))
-        wins[term] = np.bincount(own, beaten[np.arange(len(own)), own], len(n_others))
-        pairs[term] = np.bincount(own, minlength=len(n_others)) * n_others
-    return auroc, ap, wins, pairs
+def _shuffled(
+    seen: Hindsight, terms: np.ndarray, genes: np.ndarray, permutations: int, random: np.random.Generator
+) -> np.ndarray:
+    """For each shuffle of the genes within strata, how many of the pairs (`terms`, `genes`) are predicted."""
+    strata = count_strata(seen.annotation_counts)
+    needed = np.isin(np.arange(len(strata)), genes)
+    # With the genes that need a stand-in at the front of their strata, a shuffle can stop after them.
+    order = np.lexsort((~needed, strata))
+    places = np.flatnonzero(needed[order])
+    ends = np.bincount(strata).cumsum()[strata[order[places]]]
+    # A stand-in that was already annotated to the term could not have been a new prediction.
+    states = np.ascontiguousarray(seen.candidate * (np.uint8(1) + seen.predicted))
+    return _recovered(states, terms.copy(), order.argsort()[genes], order, places, ends, permutations, random)
 
 
 @numba.njit(nogil=True, cache=True)
-def _count_rivals(others: np.ndarray, bounds: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Found genes x strata: the other genes that score higher, and the same. With few found, this beats a sort."""
-    above, tied = np.zeros((2, len(found), len(bounds) - 1), np.int64)
-    for gene, score in enumerate(found):
-        for stratum in range(len(bounds) - 1):
-            rivals = others[bounds[stratum] : bounds[stratum + 1]]
-            higher = same = 0
-            for at in range(len(rivals)):
-                higher += rivals[at] > score
-                same += rivals[at] == score
-            above[gene, stratum], tied[gene, stratum] = higher, same
-    return above, tied
+def _recovered(
+    states: np.ndarray,
+    terms: np.ndarray,
+    genes: np.ndarray,
+    stand_ins: np.ndarray,
+    places: np.ndarray,
+    ends: np.ndarray,
+    permutations: int,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """`states` is 1 for a candidate and 2 for a predicted one. `genes` are places in `stand_ins`."""
+    null = np.empty(permutations)
+    for draw in range(permutations):
+        for at, place in enumerate(places):
+            other = place + int(random.random() * (ends[at] - place))
+            stand_ins[place], stand_ins[other] = stand_ins[other], stand_ins[place]
+        hits = usable = 0
+        for pair in range(len(terms)):
+            state = states[terms[pair], stand_ins[genes[pair]]]
+            hits, usable = hits + (state == 2), usable + (state > 0)
+        null[draw] = hits * len(terms) / max(usable, 1)
+    return null

@@ -7,7 +7,7 @@ leading principal components and shrunk, and every reported number comes from al
 import numpy as np
 import pandas as pd
 
-from kcml_assets.vip.neighbours import principal_axes
+from kcml_assets.stats.components import leading_scores
 
 FEWEST_ALLELES = 15
 COMPONENTS = 2
@@ -66,7 +66,7 @@ def _deal(unit: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def _shrunk_components(profiles: np.ndarray, seed: int) -> np.ndarray:
     """Whitened with a ridge of their mean variance, so that CCA is the SVD of their cross-product."""
-    scores = principal_axes(profiles, min(MOST_AXES, len(profiles) // 3), seed).astype(np.float64)
+    scores = leading_scores(profiles, min(MOST_AXES, len(profiles) // 3), seed).astype(np.float64)
     variances = scores.var(axis=0)
     return scores / np.sqrt(variances + variances.mean() + 1e-30)
 

@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from kcml_assets.vip.neighbours import ROWS_AT_ONCE, Nearest
+from kcml_assets.stats.neighbours import ROWS_AT_ONCE, Nearest
 from kcml_assets.vip.normalize import Normalizer, Recipe, fit_normalizer
 from kcml_assets.vip.similarity import unit_rows
 from kcml_assets.vip.umap import umap

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kcml_assets.errors import InputError
+from kcml_assets.left_out import left_out_rows
 from kcml_assets.vip.wells import Wells
 
 MOST_MISSING = 0.3
@@ -40,7 +41,7 @@ def clean_wells(wells: Wells, features: pd.Index, standardize: bool) -> tuple[We
     if empty.any() or not kept.all() or missing.any():
         wells = Wells(wells.layout[~empty].reset_index(drop=True), wells.values[np.ix_(~empty, kept)])
         _fill_gaps(wells)
-    return wells, features[kept], pd.DataFrame(left_out, columns=["kind", "item", "reason", "n_rows"])
+    return wells, features[kept], left_out_rows(left_out)
 
 
 def _fill_gaps(wells: Wells) -> None:

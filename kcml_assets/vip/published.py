@@ -8,21 +8,22 @@ import pandas as pd
 from scipy.special import ndtr
 
 from kcml_assets.stats.fdr import FDR, q_values
+from kcml_assets.stats.medians import row_medians
 from kcml_assets.vip.similarity import Pair, off_diagonal
 
 
 def published_tests(pair: Pair) -> dict[str, float]:
     reference_block, cross_block, variant_block = pair.blocks()
     reference, variant = (
-        _row_medians(off_diagonal(reference_block)),
-        _row_medians(off_diagonal(variant_block)),
+        row_medians(off_diagonal(reference_block)),
+        row_medians(off_diagonal(variant_block)),
     )
-    cross = np.concatenate([_row_medians(cross_block), _row_medians(cross_block.T)])
+    cross = np.concatenate([row_medians(cross_block), row_medians(cross_block.T)])
     return {
         "published_p": kruskal_wallis(reference, variant, cross),
         "published_direction_p": rank_sum(reference, variant),
-        "reference_median": float(_row_medians(reference)),
-        "variant_median": float(_row_medians(variant)),
+        "reference_median": float(row_medians(reference)),
+        "variant_median": float(row_medians(variant)),
     }
 
 
@@ -58,8 +59,3 @@ def rank_sum(first: np.ndarray, second: np.ndarray) -> float:
 def _centred_ranks(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") - len(values)) / 2
-
-
-def _row_medians(rows: np.ndarray) -> np.ndarray:
-    ordered, n = np.sort(rows), rows.shape[-1]
-    return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2

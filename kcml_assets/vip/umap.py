@@ -8,7 +8,8 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from kcml_assets.vip.neighbours import euclidean_neighbours, principal_axes
+from kcml_assets.stats.components import leading_scores
+from kcml_assets.stats.neighbours import euclidean_neighbours
 
 NEIGHBOURS = 15  # A point counts as its own first.
 NEGATIVE_SAMPLES = 5
@@ -21,7 +22,7 @@ def umap(points: np.ndarray, seed: int) -> np.ndarray:
     """Points x 2. The same points and seed give the same map."""
     if len(points) < 3:
         return np.c_[np.arange(len(points)), np.zeros(len(points))]
-    scores = principal_axes(points, MOST_DIMENSIONS, seed)
+    scores = leading_scores(points, MOST_DIMENSIONS, seed)
     graph = fuzzy_graph(*euclidean_neighbours(scores, min(NEIGHBOURS, len(points)) - 1))
     epochs = 500 if len(points) <= 10_000 else 200
     layout = np.random.default_rng(seed).normal(0, 1e-4, (len(points), 2))

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from kcml_assets.stats.medians import row_medians
 from kcml_assets.vip.similarity import Pair
 
 
@@ -58,6 +59,5 @@ def allele_profiles(wells: Wells) -> pd.DataFrame:
     """Each allele's median over its replicates."""
     profiles = np.empty((len(wells.alleles), wells.values.shape[1]), np.float32)
     for profile, rows in zip(profiles, wells.alleles.values(), strict=True):
-        ordered = np.sort(wells.values[rows].T)  # Several times faster than np.median on a few replicates.
-        profile[:] = (ordered[:, (len(rows) - 1) // 2] + ordered[:, len(rows) // 2]) / 2
+        profile[:] = row_medians(wells.values[rows].T)
     return pd.DataFrame(profiles, list(wells.alleles), copy=False)

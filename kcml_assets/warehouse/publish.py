@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -17,11 +16,10 @@ from kcml_assets.pipeline.digests import digest
 from kcml_assets.pipeline.plan import Plan
 from kcml_assets.pipeline.sql import OFFLINE
 from kcml_assets.pipeline.store import Build, slot_name, sync, write_atomically
+from kcml_assets.progress import log
 from kcml_assets.study import Study
 from kcml_assets.warehouse.connect import VERSION, require_known_format
 from kcml_assets.warehouse.sql_models import SqlModel
-
-log = logging.getLogger("kcml")
 
 # DuckDB's three header blocks, which every checkpoint rewrites.
 HEADER_BYTES = 3 * 4096

@@ -1,30 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import false_discovery_control, mannwhitneyu
-from sklearn.metrics import average_precision_score, roc_auc_score
+from scipy.stats import false_discovery_control
 
 from kcml_assets.classifiers.fits import Problem, TermFits
-from kcml_assets.classifiers.gate import MAX_FPR, judge, ranking_metrics, reachable_fpr, skip_reasons
-
-
-@given(seed=st.integers(0, 1000), genes=st.integers(2, 200), levels=st.sampled_from([1, 2, 5, 10**6]))
-def test_ranking_metrics_equal_sklearn_and_scipy(seed, genes, levels):
-    rng = np.random.default_rng(seed)
-    scores, labels = rng.integers(levels, size=genes).astype(np.float32), rng.random(genes) < 0.3
-    labels[:2] = True, False
-    found = ranking_metrics(scores[None], labels[None]).iloc[0]
-    test = mannwhitneyu(scores[labels], scores[~labels], alternative="greater", method="asymptotic")
-    assert found.auroc == pytest.approx(roc_auc_score(labels, scores))
-    assert found.ap == pytest.approx(average_precision_score(labels, scores))
-    assert found.p_value == pytest.approx(test.pvalue if np.ptp(scores) else 1, rel=1e-4)
-
-
-def test_a_missing_class_or_score_is_nan():
-    scores = np.array([[1, 2, 3], [1, 2, 3], [1, np.nan, 3]])
-    labels = np.array([[0, 0, 0], [1, 1, 1], [0, 0, 1]], bool)
-    assert ranking_metrics(scores, labels).isna().all(axis=None)
+from kcml_assets.classifiers.gate import MAX_FPR, judge, reachable_fpr, skip_reasons
 
 
 def judged(scores, labels, thresholds, train_recall):

@@ -7,8 +7,6 @@ import threading
 
 import pytest
 
-from kcml_assets.compute import Compute
-from kcml_assets.errors import InputError
 from kcml_assets_tests.studies import TinyStudy
 
 distributed = pytest.importorskip("distributed")
@@ -59,10 +57,3 @@ def test_an_unreachable_scheduler_is_named_and_tried_only_once(study, monkeypatc
         status, printed = study.kcml("run")
     assert (status, len(printed.splitlines())) == (1, 1)
     assert "No Dask scheduler answers at tcp://127.0.0.1" in printed
-
-
-def test_asking_for_an_absent_gpu_is_an_error(monkeypatch):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert Compute("auto").torch_device() == "cpu"
-    with pytest.raises(InputError, match="finds no GPU"):
-        Compute("cuda").torch_device()

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import cosine_similarity
 
 from kcml_assets.classifiers.fits import Problem
-from kcml_assets.classifiers.gate import ranking_metrics
+from kcml_assets.stats.ranking import ranking_metrics
 from kcml_assets.validation import baselines
 from kcml_assets.validation.comparison import GROUPS, compare, grade, jackknife
 
@@ -67,6 +68,15 @@ def test_logistic_regression_and_correlation_match_plain_ones(problem):
     np.testing.assert_allclose(baselines.logistic_regression(problem)[0], plain, atol=0.05)
     correlated = np.corrcoef(test, train)[: len(test), len(test) :] > 0.9
     np.testing.assert_array_equal(baselines.correlation(problem)[0], correlated[:, members].sum(axis=1))
+
+
+@pytest.mark.parametrize(("candidates", "least"), [(24_000, 0.99999), (300, 0.95)])
+def test_neighbours_vote_as_plain_ones_do_and_nearly_so_by_cells(problem, monkeypatch, candidates, least):
+    monkeypatch.setattr("kcml_assets.stats.neighbours.CANDIDATES", candidates)
+    monkeypatch.setattr("kcml_assets.stats.neighbours.CELL", 8)
+    cosines = cosine_similarity(problem.profiles[problem.sealed], problem.profiles[~problem.sealed])
+    plain = (cosines - np.sort(cosines)[:, [-51]]).clip(min=0) @ problem.labels[:, ~problem.sealed].T
+    assert np.corrcoef(baselines.nearest_neighbours(problem).ravel(), plain.T.ravel())[0, 1] > least
 
 
 @given(st.integers(0, 1000), st.integers(0, 3))

@@ -6,10 +6,10 @@ import pytest
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
+from kcml_assets.stats.neighbours import euclidean_neighbours
 from kcml_assets.vip import cca
 from kcml_assets.vip.allele_map import map_alleles
 from kcml_assets.vip.cells import CLASSES, Population, class_counts, population, spherize_controls
-from kcml_assets.vip.neighbours import euclidean_neighbours
 from kcml_assets.vip.normalize import Recipe
 from kcml_assets.vip.umap import fuzzy_graph, umap
 from kcml_assets.vip.wells import Wells

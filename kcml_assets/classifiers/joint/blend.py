@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, silu
+from torch.optim.adam import adam
 
 from kcml_assets.classifiers.joint.evidence import PRIOR_SLOPES, Evidence
 
@@ -77,17 +78,13 @@ def fit_blends(
     presence = nn.Parameter(offsets.new_zeros(len(screens)))
     steps = int(np.clip(10 * len(members) / BATCH, 40, STEPS))
     pull = 2 * PRIOR_STRENGTH / len(members)
-    optimiser = torch.optim.Adam(
-        [{"params": weights, "weight_decay": pull}, {"params": [presence]}], fused=True
-    )
+    optimisers = _Adam(weights, pull), _Adam([presence], 0)
     evidence = torch.stack(
         [(one.pairs / blend.scale).mean(1) for one, blend in zip(screens, blends, strict=True)]
     ).sum(0)
     importance = 1 + TOP_WEIGHT * (evidence / evidence.std().clamp(min=1e-9)).clamp(0, 6)
     importance /= importance.mean()
     for step in range(steps):
-        for group in optimiser.param_groups:
-            group["lr"] = LEARNING_RATE * min((step + 1) / 10, 1 - step / steps)
         batch = torch.as_tensor(
             rng.integers(len(members), size=min(BATCH, len(members))), device=members.device
         )
@@ -98,7 +95,34 @@ def fit_blends(
             traits += TRAIT_NOISE * blend.gene_spread * noise
             said = blend(examples.pairs[batch], traits, rarity[examples.terms[batch]])
             log_odds = log_odds + examples.held[batch] * (said + bonus)
-        optimiser.zero_grad()
         binary_cross_entropy_with_logits(log_odds, members[batch].float(), importance[batch]).backward()
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step(LEARNING_RATE * min((step + 1) / 10, 1 - step / steps))
     return blends
+
+
+class _Adam:
+    """PyTorch's Adam, without its optimiser class, whose first use spends seconds importing the compiler."""
+
+    def __init__(self, weights: list[nn.Parameter], decay: float) -> None:
+        self.weights, self.decay = weights, decay
+        self.moments = [[torch.zeros_like(weight) for weight in weights] for _ in range(2)]
+        self.steps = [weight.new_zeros(()) for weight in weights]
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        gradients = [weight.grad for weight in self.weights]
+        defaults = {"amsgrad": False, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "maximize": False}
+        adam(
+            self.weights,
+            gradients,
+            *self.moments,
+            [],
+            self.steps,
+            fused=True,
+            lr=rate,
+            weight_decay=self.decay,
+            **defaults,
+        )
+        for weight in self.weights:
+            weight.grad = None

@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kcml_assets.classifiers.joint.evidence import as_points
-from kcml_assets.classifiers.joint.model import JointModel, View, one_thread
+from kcml_assets.classifiers.joint.model import JointModel, View
+from kcml_assets.classifiers.joint.processor import one_thread
 from kcml_assets.classifiers.joint.thresholds import set_thresholds
 from kcml_assets.classifiers.space import fit_space
 from kcml_assets.errors import InputError

@@ -10,6 +10,7 @@ from torch.nn.functional import embedding_bag
 
 from kcml_assets.classifiers.joint.lessons import PARTS, Lesson, as_targets
 from kcml_assets.classifiers.joint.local import local_weights
+from kcml_assets.classifiers.joint.processor import product
 from kcml_assets.classifiers.joint.ridge import kernel_ridge, linear_ridge
 
 # How much a difference in strength counts beside a difference in direction.
@@ -41,18 +42,25 @@ def as_points(direction: np.ndarray, strength: np.ndarray, device: str) -> Tenso
 
 
 class Reference:
-    """A screen's labelled genes, ready to speak about any gene, themselves included.
+    """A screen's labelled genes, with the regressions that need no lesson."""
 
-    `lessons` are those of `learn_lessons` on these very genes, or just one for use on genes that did not teach it.
-    """
-
-    def __init__(self, points: Tensor, labels: Tensor, lessons: list[Lesson], seed: int) -> None:
-        self.points, self.targets, self.lessons = points, as_targets(labels), lessons
+    def __init__(self, points: Tensor, labels: Tensor, seed: int) -> None:
+        self.points, self.targets = points, as_targets(labels)
         # Strong phenotypes are rare and tell the most, so they get more than their share of landmarks.
         strength = points[:, -1].cpu().numpy() / STRENGTH_WEIGHT
         lot = 2 * strength + np.random.default_rng(seed).gumbel(size=len(points))
         landmarks = points[np.argsort(-lot)[:LANDMARKS]]
         self.ridges = kernel_ridge(landmarks, points, self.targets), linear_ridge(points, self.targets)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A reference that is ready to speak about any gene, its own included."""
+
+    reference: Reference
+    own: Tensor  # for every gene of the problem, its row in the reference, or -1
+    # Those of `learn_lessons` on the reference's genes, or just one for use on genes that did not teach it.
+    lessons: list[Lesson]
 
     def evidence(self, queries: Tensor, own: Tensor) -> Iterator[tuple[Tensor, Evidence]]:
         """Rows of `queries` and the evidence on them, a block at a time. `own` is each one's row here, or -1."""
@@ -60,7 +68,7 @@ class Reference:
         for part in parts.unique().tolist():
             lesson, chosen = self.lessons[part], (parts == part).nonzero()[:, 0]
             found = local_weights(
-                lesson.remeasure(queries[chosen]), lesson.remeasure(self.points), own[chosen]
+                lesson.remeasure(queries[chosen]), lesson.remeasure(self.reference.points), own[chosen]
             )
             for block, *neighbours in zip(*(each.split(BLOCK) for each in (chosen, *found)), strict=True):
                 yield block, self._weigh(lesson, queries[block], own[block], *neighbours)
@@ -70,13 +78,13 @@ class Reference:
     ) -> Evidence:
         votes = torch.softmax(-torch.arange(rows.shape[1], device=rows.device) / VOTE_REACH, dim=0)
         predictions = [
-            embedding_bag(rows, self.targets, per_sample_weights=each, mode="sum")
+            embedding_bag(rows, self.reference.targets, per_sample_weights=each, mode="sum")
             for each in (weights, votes.repeat(len(rows), 1))
         ]
-        for ridge in self.ridges:
+        for ridge in self.reference.ridges:
             predictions += ridge.predict(queries, own)
         alone = lesson.standardise(torch.stack(predictions))
-        shared = alone @ lesson.sharing
+        shared = product(alone, lesson.sharing)
         traits = [
             queries[:, -1],
             queries[:, 0].abs(),

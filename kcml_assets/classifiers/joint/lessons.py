@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kcml_assets.classifiers.joint.processor import product
+
 # Combinations of terms that vary this many times as much as one term keep half their weight.
 SHARING = 10.0
 # An axis is stretched by this power of its signal, as a multiple of the mean axis's within these bounds.
@@ -54,7 +56,7 @@ def learn_lessons(points: Tensor, labels: Tensor) -> list[Lesson]:
     products = []
     for part in range(PARTS):
         targets = as_targets(labels[part::PARTS])
-        products.append(torch.cat([centred[part::PARTS] @ whiten, targets], dim=1).T @ targets)
+        products.append(product(torch.cat([centred[part::PARTS] @ whiten, targets], dim=1).T, targets))
     total = torch.stack(products).sum(0)
     return [_lesson(sums, whiten) for sums in (*(total - own for own in products), total)]
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from kcml_assets.classifiers.joint.neighbours import nearest
+from kcml_assets.classifiers.joint.processor import product
 
 NEIGHBOURS = 96
 SHARPNESS = 2.0
@@ -15,7 +16,7 @@ BLOCK = 128
 def gaussian(a: Tensor, b: Tensor, sharpness: float) -> Tensor:
     """exp(-sharpness |a - b|^2) between rows, for two matrices or two batches of them."""
     exponent = (
-        (a @ b.mT).mul_(2).sub_(a.square().sum(-1)[..., :, None]).sub_(b.square().sum(-1)[..., None, :])
+        product(a, b.mT).mul_(2).sub_(a.square().sum(-1)[..., :, None]).sub_(b.square().sum(-1)[..., None, :])
     )
     return exponent.mul_(sharpness).exp_()
 

@@ -1,15 +1,14 @@
 """The joint model: everything that is learnt from one set of teaching genes, and how it scores others."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from kcml_assets.classifiers.joint.blend import Blend, Examples, fit_blends
-from kcml_assets.classifiers.joint.evidence import Reference
+from kcml_assets.classifiers.joint.evidence import Reference, Witness
 from kcml_assets.classifiers.joint.lessons import learn_lessons
 
 NEGATIVES_A_MEMBER = 3
@@ -34,14 +33,13 @@ class View:
 class Voice:
     """One screen's term in the sum that is a gene's score."""
 
-    reference: Reference
-    own: Tensor  # for every gene of the problem, its row in the reference, or -1
+    witness: Witness
     blend: Blend
     centre: Tensor
 
     def say(self, points: Tensor, own: Tensor) -> Tensor:
         said = points.new_empty(len(points), len(self.centre))
-        for block, evidence in self.reference.evidence(points, own):
+        for block, evidence in self.witness.evidence(points, own):
             said[block] = self.blend.log_odds(evidence) - self.centre
         return said
 
@@ -50,41 +48,38 @@ class JointModel:
     """Learns from the `teaching` genes' labels alone. `labels` is genes x terms."""
 
     def __init__(self, views: Sequence[View], labels: Tensor, teaching: Tensor, seed: int) -> None:
-        self.views, self.seed = views, seed
+        self.views = views
         rng = np.random.default_rng(seed)
-        held = [view.holding(teaching) for view in views]
-        self.lessons = [
-            learn_lessons(view.points[view.row[genes]], labels[genes])
-            for view, genes in zip(views, held, strict=True)
-        ]
-        references = self._references(labels, teaching)
+        witnesses = []
+        for view, (reference, own) in zip(views, references(views, labels, teaching, seed), strict=True):
+            lessons = learn_lessons(reference.points, labels[view.holding(teaching)])
+            witnesses.append(Witness(reference, own, lessons))
 
         prevalence = (labels[teaching].sum(0) + 0.5) / (len(teaching) + 1)
         teaching = teaching[rng.permutation(len(teaching))[:MAX_EXAMPLE_GENES]]
         genes, terms, negative_share = _sample_pairs(labels[teaching], rng)
         examples = [
-            _examples(view, *reference, teaching, genes, terms)
-            for view, reference in zip(views, references, strict=True)
+            _examples(view, witness, teaching, genes, terms)
+            for view, witness in zip(views, witnesses, strict=True)
         ]
         offsets = torch.logit(prevalence)[terms] - np.log(negative_share)
         rarity = prevalence.log().mean() - prevalence.log()
         blends = fit_blends(examples, labels[teaching[genes], terms], offsets, rarity, rng)
 
         self.voices = []
-        for view, (reference, own), blend in zip(views, references, blends, strict=True):
+        for view, witness, blend in zip(views, witnesses, blends, strict=True):
             some = view.holding(teaching)[:CENTRING_GENES]
-            said = Voice(reference, own, blend, torch.zeros_like(rarity)).say(
-                view.points[view.row[some]], own[some]
+            said = Voice(witness, blend, torch.zeros_like(rarity)).say(
+                view.points[view.row[some]], witness.own[some]
             )
             # A screen's average gene scores zero, as does a gene that it lacks.
-            self.voices.append(Voice(reference, own, blend, said.mean(0)))
+            self.voices.append(Voice(witness, blend, said.mean(0)))
 
-    def consult(self, labels: Tensor, genes: Tensor) -> None:
-        """From now on take evidence from these genes, to score those that did not teach. No weight changes."""
-        self.lessons = [lessons[-1:] for lessons in self.lessons]
+    def consult(self, others: Sequence[tuple[Reference, Tensor]]) -> None:
+        """From now on take evidence from these `references`, to score genes that did not teach. No weight changes."""
         self.voices = [
-            Voice(*reference, voice.blend, voice.centre)
-            for reference, voice in zip(self._references(labels, genes), self.voices, strict=True)
+            replace(voice, witness=Witness(reference, own, voice.witness.lessons[-1:]))
+            for (reference, own), voice in zip(others, self.voices, strict=True)
         ]
 
     def contributions(self, genes: Tensor) -> Iterator[Tensor]:
@@ -92,7 +87,7 @@ class JointModel:
         for view, voice in zip(self.views, self.voices, strict=True):
             held = view.row[genes] >= 0
             part = view.points.new_zeros(len(genes), len(voice.centre))
-            part[held] = voice.say(view.points[view.row[genes[held]]], voice.own[genes[held]])
+            part[held] = voice.say(view.points[view.row[genes[held]]], voice.witness.own[genes[held]])
             yield part
 
     def score(self, genes: Tensor) -> Tensor:
@@ -103,25 +98,18 @@ class JointModel:
             total += part
         return total
 
-    def _references(self, labels: Tensor, genes: Tensor) -> list[tuple[Reference, Tensor]]:
-        references = []
-        for view, lessons in zip(self.views, self.lessons, strict=True):
-            held = view.holding(genes)
-            own = torch.full_like(view.row, -1)
-            own[held] = torch.arange(len(held), device=own.device)
-            references.append((Reference(view.points[view.row[held]], labels[held], lessons, self.seed), own))
-        return references
 
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums that are split among threads round differently with their number."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+def references(
+    views: Sequence[View], labels: Tensor, genes: Tensor, seed: int
+) -> list[tuple[Reference, Tensor]]:
+    """Each screen's share of these genes as a reference, and every gene's row in that, or -1."""
+    found = []
+    for view in views:
+        held = view.holding(genes)
+        own = torch.full_like(view.row, -1)
+        own[held] = torch.arange(len(held), device=own.device)
+        found.append((Reference(view.points[view.row[held]], labels[held], seed), own))
+    return found
 
 
 def _sample_pairs(labels: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor, float]:
@@ -132,13 +120,11 @@ def _sample_pairs(labels: Tensor, rng: np.random.Generator) -> tuple[Tensor, Ten
     return rows, terms, share
 
 
-def _examples(
-    view: View, reference: Reference, own: Tensor, genes: Tensor, rows: Tensor, terms: Tensor
-) -> Examples:
+def _examples(view: View, witness: Witness, genes: Tensor, rows: Tensor, terms: Tensor) -> Examples:
     """A screen's leave-one-out evidence on the pairs (`genes[rows]`, `terms`)."""
     holds = (view.row[genes] >= 0).nonzero()[:, 0]
     examples, pairs, traits = [], [], []
-    for block, evidence in reference.evidence(view.points[view.row[genes[holds]]], own[genes[holds]]):
+    for block, evidence in witness.evidence(view.points[view.row[genes[holds]]], witness.own[genes[holds]]):
         place = torch.full_like(genes, -1)
         place[holds[block]] = torch.arange(len(block), device=place.device)
         here = (place[rows] >= 0).nonzero()[:, 0]

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-# The most reference genes that one query is compared with.
-CANDIDATES = 24_000
-CELL = 512
+from kcml_assets.stats.neighbours import searches
+
 BLOCK = 512
 
 
@@ -16,7 +15,8 @@ def nearest(queries: Tensor, reference: Tensor, own: Tensor, count: int) -> tupl
     """
     distances = queries.new_empty(len(queries), count)
     rows = own.new_empty(len(queries), count)
-    for group, candidates in _searches(queries, reference):
+    for search in searches(queries.cpu().numpy(), reference.cpu().numpy()):
+        group, candidates = (torch.as_tensor(chosen, device=own.device) for chosen in search)
         points = reference[candidates]
         squares = points.square().sum(1)
         position = own.new_full((len(reference) + 1,), -1)
@@ -29,20 +29,3 @@ def nearest(queries: Tensor, reference: Tensor, own: Tensor, count: int) -> tupl
             distances[block] = closest + queries[block].square().sum(1, keepdim=True)
             rows[block] = candidates[found]
     return distances.clamp_(min=0), rows
-
-
-def _searches(queries: Tensor, reference: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """Groups of queries, each with the reference rows to search."""
-    if len(reference) <= CANDIDATES:
-        everyone = [torch.arange(len(points), device=points.device) for points in (queries, reference)]
-        return [(everyone[0], everyone[1])]
-    centres = reference[::CELL]
-    query_cells, reference_cells = (torch.cdist(points, centres).argmin(1) for points in (queries, reference))
-    cell_distances = torch.cdist(centres, centres)
-    return [
-        (
-            (query_cells == cell).nonzero()[:, 0],
-            cell_distances[cell, reference_cells].topk(CANDIDATES, largest=False).indices,
-        )
-        for cell in query_cells.unique()
-    ]

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from kcml_assets.classifiers.joint.local import gaussian
+from kcml_assets.classifiers.joint.processor import product
 
 SHARPNESS = 1.5
 # Broad trends follow a phenotype's strength more than close neighbours do.
@@ -30,23 +31,23 @@ class Ridge:
         whiten = _inverse_root(prior)
         gram, moments = torch.zeros_like(prior), targets.new_zeros(len(prior), targets.shape[1])
         for points, values in zip(reference.split(BLOCK), targets.split(BLOCK), strict=True):
-            columns = features(points) @ whiten
-            gram.addmm_(columns.T, columns)
-            moments.addmm_(columns.T, values)
+            columns = product(features(points), whiten)
+            gram += product(columns.T, columns)
+            moments += product(columns.T, values)
         # In a basis where the penalised Gram matrix is the identity, a gene's leverage is its squared length.
         roots = [
             _inverse_root(gram + penalty * torch.eye(len(gram), device=gram.device)) for penalty in penalties
         ]
-        self.fits = [(whiten @ root, root.T @ moments) for root in roots]
+        self.fits = [(product(whiten, root), product(root.T, moments)) for root in roots]
 
     def predict(self, queries: Tensor, own: Tensor) -> list[Tensor]:
         """Queries x targets at each penalty. `own` is each query's row in the reference, or -1."""
         columns, own_targets = self.features(queries), self.targets[own]
         predictions = []
         for basis, coefficients in self.fits:
-            placed = columns @ basis
+            placed = product(columns, basis)
             leverage = (placed.square().sum(1) * (own >= 0))[:, None]
-            predictions.append((placed @ coefficients).sub_(leverage * own_targets).div_(1 - leverage))
+            predictions.append(product(placed, coefficients).sub_(leverage * own_targets).div_(1 - leverage))
         return predictions
 
 

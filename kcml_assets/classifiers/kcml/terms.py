@@ -21,6 +21,7 @@ DEFAULTS = Settings()
 class Prepared:
     problem: Problem
     settings: Settings
+    sealed_profiles: np.ndarray
     training_profiles: np.ndarray
     training_ranks: Ranks
     ranks: Ranks
@@ -28,8 +29,8 @@ class Prepared:
 
 def prepare(problem: Problem, settings: Settings = DEFAULTS) -> Prepared:
     """Do the work that all of a screen's terms share."""
-    training = problem.profiles[~problem.sealed]
-    return Prepared(problem, settings, training, rank_genes(training), rank_genes(problem.profiles))
+    sealed, training = problem.profiles[problem.sealed], problem.profiles[~problem.sealed]
+    return Prepared(problem, settings, sealed, training, rank_genes(training), rank_genes(problem.profiles))
 
 
 def term_rng(term_id: str, seed: int) -> np.random.Generator:
@@ -41,8 +42,6 @@ def fit_terms(prepared: Prepared, rows: Sequence[int]) -> TermFits:
     """Fit the terms at these rows of the problem, none of which `gate.skip_reasons` rules out."""
     problem, settings = prepared.problem, prepared.settings
     training, sealed = np.flatnonzero(~problem.sealed), np.flatnonzero(problem.sealed)
-    max_fpr = reachable_fpr(len(training), len(sealed))
-    sealed_profiles = problem.profiles[sealed]
     fits = TermFits(
         term_ids=[problem.term_ids[row] for row in rows],
         sealed_scores=np.empty((len(rows), len(sealed)), np.float32),
@@ -53,11 +52,8 @@ def fit_terms(prepared: Prepared, rows: Sequence[int]) -> TermFits:
     )
     details = []
     for at, (row, term_id) in enumerate(zip(rows, fits.term_ids, strict=True)):
-        members, rng = problem.labels[row], term_rng(term_id, problem.seed)
-        model = fit_model(
-            prepared.training_profiles, prepared.training_ranks, members[training], max_fpr, settings, rng
-        )
-        fits.sealed_scores[at] = model.svm.score(sealed_profiles)
+        members, (model, rng) = problem.labels[row], _learn(prepared, row)
+        fits.sealed_scores[at] = model.svm.score(prepared.sealed_profiles)
         fits.thresholds[at], fits.train_recall[at] = model.threshold, model.recall
         choosers = training[np.union1d(model.svm.genes, np.flatnonzero(members[training]))]
         fits.scores[at], fits.called[at] = refit(
@@ -68,6 +64,19 @@ def fit_terms(prepared: Prepared, rows: Sequence[int]) -> TermFits:
         columns = {c: np.concatenate([term[name][c] for term in details]) for c in details[0][name]}
         fits.details[name] = pd.DataFrame(columns)
     return fits
+
+
+def sealed_scores(prepared: Prepared, row: int) -> np.ndarray:
+    """One term's `sealed_scores` of `fit_terms`, without the cost of the refit."""
+    return _learn(prepared, row)[0].svm.score(prepared.sealed_profiles)
+
+
+def _learn(prepared: Prepared, row: int) -> tuple[TermModel, np.random.Generator]:
+    """The term's model of the training genes, and its random numbers from there on."""
+    problem, profiles = prepared.problem, prepared.training_profiles
+    members, rng = problem.labels[row, ~problem.sealed], term_rng(problem.term_ids[row], problem.seed)
+    max_fpr = reachable_fpr(len(profiles), len(prepared.sealed_profiles))
+    return fit_model(profiles, prepared.training_ranks, members, max_fpr, prepared.settings, rng), rng
 
 
 def _as_rows(term_id: str, model: TermModel, members: np.ndarray, training: np.ndarray) -> dict[str, dict]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kcml_assets.errors import InputError
 from kcml_assets.genes import GeneTable, unmapped
+from kcml_assets.left_out import each_left_out, left_out_rows
 from kcml_assets.pipeline.context import Context
 from kcml_assets.readers.cohorts import Clinical, read_expression
 from kcml_assets.readers.gene_lists import read_gene_list, read_gene_sets
@@ -82,17 +83,10 @@ def load_patients(settings: Cohort, genes: GeneTable) -> Patients:
             raise InputError(
                 f"{settings.clinical}: the stratum {name!r} has {levels} levels. Group it into {MOST_STRATA} or fewer."
             )
-    lacking = [
-        pd.DataFrame(
-            {
-                "kind": "patient",
-                "item": index[column.isna()],
-                "reason": f"no {name}, so in no test that needs it",
-            }
-        )
-        for name, column in dict([*records.items(), *covariates.items(), *strata.items()]).items()
-    ]
-    left_out = [rows.assign(n_rows=1) for rows in (unmatched, unusable, *lacking)]
+    left_out = [rows.assign(n_rows=1) for rows in (unmatched, unusable)]
+    for name, column in dict([*records.items(), *covariates.items(), *strata.items()]).items():
+        lacking = each_left_out("patient", index[column.isna()], f"no {name}, so in no test that needs it")
+        left_out.append(left_out_rows(lacking))
     return Patients(
         expression,
         records.assign(sample=matches["sample"].array),
@@ -152,17 +146,8 @@ def load_gene_sets(
     sources = rows.drop_duplicates("gene_set").set_index("gene_set").sort_index()
     sizes = rows["gene"].fillna(rows["identifier"]).groupby(rows["gene_set"]).nunique()
     sources = sources.assign(n_genes=sizes, n_measured=[len(genes) for genes in sets.values()]).reset_index()
-    absent = rows.loc[rows["gene"].notna() & ~rows["gene"].isin(measured), "gene"].value_counts().sort_index()
-    left_out.append(
-        pd.DataFrame(
-            {
-                "kind": "gene",
-                "item": absent.index,
-                "reason": "in a gene set, but not measured",
-                "n_rows": absent.array,
-            }
-        )
-    )
+    absent = rows.loc[rows["gene"].notna() & ~rows["gene"].isin(measured), "gene"]
+    left_out.append(left_out_rows(each_left_out("gene", absent, "in a gene set, but not measured")))
 
     own = rows[rows["source"] == "gene_sets"]
     if settings.references:

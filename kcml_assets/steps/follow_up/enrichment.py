@@ -84,6 +84,7 @@ def _read_network(network: Network, context: Context) -> Result:
     import pandas as pd
 
     from kcml_assets.genes import unmapped
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.plots.follow_up import degrees
     from kcml_assets.readers.networks import read_network
 
@@ -102,16 +103,16 @@ def _read_network(network: Network, context: Context) -> Result:
         raise InputError(
             f"{network.file}: no row links two known genes; it names {', '.join(ends['identifier'].unique()[:4])}."
         )
-    surplus = {
-        "kind": "interaction",
-        "item": "repeats",
-        "reason": "a pair listed before, or a gene with itself",
-        "n_rows": len(mapped) - len(edges),
-    }
+    surplus = (
+        "interaction",
+        "repeats",
+        "a pair listed before, or a gene with itself",
+        len(mapped) - len(edges),
+    )
     return Result(
         {
             tables.NETWORK_EDGES: edges,
-            LEFT_OUT: [read.left_out, unmapped(ends), pd.DataFrame([surplus]).query("n_rows > 0")],
+            LEFT_OUT: [read.left_out, unmapped(ends), left_out_rows([surplus])],
         },
         {NETWORK_MAPPED: share_mapped(network.file, ends)},
         {tables.NETWORK_EDGES: degrees(edges)},

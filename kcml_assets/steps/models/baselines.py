@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -15,6 +16,10 @@ from kcml_assets.tables import baselines as tables
 from kcml_assets.tables.go import ANNOTATIONS
 
 if TYPE_CHECKING:
+    import numpy as np
+
+    from kcml_assets.classifiers.fits import Problem
+    from kcml_assets.classifiers.fusion import Screen
     from kcml_assets.pipeline.context import Context
     from kcml_assets.validation.baselines import Ranking
 
@@ -61,34 +66,25 @@ def baseline_steps(go: GoSteps, trained: list[Trained]) -> list[Step]:
 def _controls(screen: ScreenSteps, models: list[str], context: Context) -> Result:
     import pandas as pd
 
+    from kcml_assets.stats.fdr import FDR
     from kcml_assets.validation import baselines
     from kcml_assets.validation.comparison import grade
 
     loaded = load_phenotypes(context, screen)
     if not loaded.screens:
         return Result({}, {AT_CHANCE: Measure(None)})
-    found = baselines.clusterings(loaded.problem.profiles, context.seed)
-    clusters = [loaded.genes.assign(baseline=name, cluster=cluster) for name, cluster in found.items()]
     problem = baselines.random_sets(loaded.problem)
-    if not problem.term_ids:
+    found, scores = _clusters_and_scores(problem, loaded.screens, models if problem.term_ids else [], context)
+    clusters = [loaded.genes.assign(baseline=name, cluster=cluster) for name, cluster in found.items()]
+    if not scores:
         return Result({tables.GENE_CLUSTERS: clusters}, {AT_CHANCE: Measure(None)})
 
     results, jackknives = [], []
     for model in models:
-        if model == "kcml":
-            from kcml_assets.classifiers.batches import fit_in_batches
-
-            scores = fit_in_batches(
-                problem, context.compute, context.scratch, "random gene sets"
-            ).sealed_scores
-        else:
-            from kcml_assets.classifiers.joint.terms import sealed_scores
-
-            scores = sealed_scores(problem, loaded.screens, context.compute.torch_device())
-        by_term, means = grade(problem, scores)
+        by_term, means = grade(problem, scores[model])
         results.append(by_term.assign(baseline=RANDOM_SETS[model]))
         jackknives.append(means.assign(baseline=RANDOM_SETS[model]))
-    share = (pd.concat(results)["q_value"] <= 0.05).mean()
+    share = (pd.concat(results)["q_value"] <= FDR).mean()
     return Result(
         {
             tables.RANDOM_SET_RESULTS: results,
@@ -101,6 +97,32 @@ def _controls(screen: ScreenSteps, models: list[str], context: Context) -> Resul
             )
         },
     )
+
+
+def _clusters_and_scores(
+    problem: Problem, screens: list[Screen], models: list[str], context: Context
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The genes' clusters, and each model's sealed scores for the random sets."""
+    import numpy as np
+
+    from kcml_assets.validation.baselines import clusterings
+
+    compute, scores = context.compute, {}
+    jobs: list[Callable[[], object]] = [partial(clusterings, problem.profiles, context.seed)]
+    if "joint" in models:
+        from kcml_assets.classifiers.joint import terms as joint
+
+        jobs.append(partial(joint.sealed_scores, problem, screens, compute.torch_device()))
+    clusters, *by_joint = compute.together(jobs, "clusters and random gene sets")
+    if by_joint:
+        scores["joint"] = by_joint[0]
+    if "kcml" in models:
+        from kcml_assets.classifiers.kcml import terms as kcml
+
+        rows = range(len(problem.term_ids))
+        by_kcml = compute.map(kcml.sealed_scores, kcml.prepare(problem), rows, "random gene sets")
+        scores["kcml"] = np.array(list(by_kcml))
+    return clusters, scores
 
 
 def _compare(

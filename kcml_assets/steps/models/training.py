@@ -72,16 +72,17 @@ def train(
 
 def _fit_kcml(context: Context, lined: Lined) -> TermFits:
     from kcml_assets.classifiers.batches import fit_in_batches
+    from kcml_assets.classifiers.kcml import prepare
 
     return fit_in_batches(
-        lined.problem, context.compute, context.scratch, f"{context.build.slot}, batches of terms"
+        prepare(lined.problem), context.compute, context.scratch, f"{context.build.slot}, batches of terms"
     )
 
 
 def _fit_joint(context: Context, lined: Lined) -> TermFits:
     from kcml_assets.classifiers.joint import fit_fusion
 
-    return fit_fusion(lined.problem, lined.screens, context.compute.torch_device(), context.compute)
+    return fit_fusion(lined.problem, lined.screens, context.compute)
 
 
 def _positive_calls(lined: Lined, fits: TermFits, classifiers: pd.DataFrame) -> pd.DataFrame:

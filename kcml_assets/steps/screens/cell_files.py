@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from kcml_assets.pipeline.step import Result, Step
 from kcml_assets.readers.cell_exports import Export, find_exports
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys
+from kcml_assets.readers.plate_keys import PlateKeys
 from kcml_assets.study.plates import PlateSource
 from kcml_assets.tables.common import LEFT_OUT
 from kcml_assets.tables.plates import CELL_FILES
 
 if TYPE_CHECKING:
+    from kcml_assets.left_out import LeftOut
     from kcml_assets.pipeline.context import Context
 
 # Each conversion holds about 0.7 GB.
@@ -46,8 +47,8 @@ def parquet_files(exports: list[Export], folder: Path) -> dict[Path, Path]:
 def _convert_all(exports: list[Export], keys: PlateKeys, context: Context) -> Result:
     import pandas as pd
 
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.readers.cells import count_cells
-    from kcml_assets.readers.plate_columns import left_out_rows
 
     written = list(parquet_files(exports, context.output))
     tasks = [(export, file) for export, file in zip(exports, written, strict=True) if not export.is_parquet]

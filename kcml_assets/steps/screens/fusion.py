@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
-from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.screens.profiles import ScreenSteps
 from kcml_assets.study import FUSED
 from kcml_assets.study.screens import Screen
@@ -15,8 +14,6 @@ from kcml_assets.tables.common import LEFT_OUT
 from kcml_assets.tables.profiles import SCREEN_GENES
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from kcml_assets.pipeline.context import Context
 
 # Fewer leave some fold of the learner without genes to consult.
@@ -58,13 +55,13 @@ def parts_of(screen: ScreenSteps) -> tuple[ScreenSteps, ...]:
 def _unite(parts: tuple[ScreenSteps, ...], context: Context) -> Result:
     import pandas as pd
 
+    from kcml_assets.left_out import left_out_rows
+
     held = {part.name: context.read(part.profiles, SCREEN_GENES) for part in parts}
     fused = {name: genes for name, genes in held.items() if len(genes) >= MIN_GENES}
     small = [name for name in held if name not in fused]
-    left_out = pd.DataFrame({"item": small, "n_rows": [len(held[name]) for name in small]})
-    tables: dict[Table, pd.DataFrame] = {
-        LEFT_OUT: left_out.assign(kind="screen", reason=f"fewer than {MIN_GENES} genes, too few to fuse")
-    }
+    too_few = f"fewer than {MIN_GENES} genes, too few to fuse"
+    tables = {LEFT_OUT: left_out_rows(("screen", name, too_few, len(held[name])) for name in small)}
     if len(fused) >= 2:
         # Plates are each screen's own, so the fusion has none.
         united = pd.concat(fused.values()).groupby("gene")

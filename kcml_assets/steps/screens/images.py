@@ -66,12 +66,12 @@ def _embed(source: PlateSource, keys: PlateKeys, context: Context) -> Result:
         raise InputError('`images` needs the images extra: pip install ".[images]"')
     import pandas as pd
 
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.plots.images import field_with_nuclei, illumination_maps
     from kcml_assets.profiles.illumination import FEWEST_FIELDS
     from kcml_assets.profiles.images_to_cells import Recipe, images_to_cells
     from kcml_assets.readers.centres import read_centres
     from kcml_assets.readers.images import find_fields, read_field
-    from kcml_assets.readers.plate_columns import left_out_rows
 
     fields, left_out = find_fields(source.images, source.channels, source.image_pattern)
     centres, unmatched = (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
 from kcml_assets.profiles.statistic_names import CELL_COUNT, DISTRIBUTION, STATISTICS
 from kcml_assets.readers.cell_exports import find_exports
-from kcml_assets.readers.plate_keys import LeftOut, PlateKeys
+from kcml_assets.readers.plate_keys import PlateKeys
 from kcml_assets.steps.screens.cell_files import cell_files_step, parquet_files
 from kcml_assets.steps.screens.images import embedded_files, images_step
 from kcml_assets.steps.screens.plate_quality import quality_step
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from kcml_assets.left_out import LeftOut
     from kcml_assets.pipeline.context import Context
     from kcml_assets.profiles.cells_to_wells import Cells
 
@@ -172,9 +173,9 @@ def _describe(plates: Plates, measured: pd.DataFrame) -> pd.DataFrame:
 
 
 def _result(wells: pd.DataFrame, by_plate: Iterable[pd.DataFrame], left_out: list[LeftOut]) -> Result:
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.plots.plates import plate_heat_maps
     from kcml_assets.profiles.wells_to_genes import TOO_FEW_CELLS
-    from kcml_assets.readers.plate_columns import left_out_rows
     from kcml_assets.steps.screens.well_matrix import long_profiles
 
     unused = wells.dropna(subset="excluded")

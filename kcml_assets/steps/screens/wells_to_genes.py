@@ -68,10 +68,10 @@ def one_spelling(typed: pd.Series, context: Context) -> pd.Series:
 
 
 def _average(step: Step, context: Context) -> Result:
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.pipeline.parquet import long_form
     from kcml_assets.plots.plates import cell_number_correlations
     from kcml_assets.profiles.wells_to_genes import wells_to_genes
-    from kcml_assets.readers.plate_columns import left_out_rows
 
     every = context.read(step, WELLS)
     names = one_spelling(every["perturbation"], context)

@@ -107,8 +107,8 @@ def _from_similarities(path: Path, context: Context) -> Result:
 
 
 def _from_wells(settings: Experiment, plates: PlateSteps, context: Context) -> Result:
+    from kcml_assets.left_out import left_out_rows
     from kcml_assets.pipeline.parquet import long_form
-    from kcml_assets.readers.plate_columns import left_out_rows
     from kcml_assets.readers.variants import read_pairs
     from kcml_assets.vip.clean import clean_wells
     from kcml_assets.vip.experiment import call_variants, position_check, prepare

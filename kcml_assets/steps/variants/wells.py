@@ -10,8 +10,8 @@ from kcml_assets.steps.screens.well_matrix import load_wells
 if TYPE_CHECKING:
     import pandas as pd
 
+    from kcml_assets.left_out import LeftOut
     from kcml_assets.pipeline.context import Context
-    from kcml_assets.readers.plate_keys import LeftOut
     from kcml_assets.vip.wells import Wells
 
 # Past this, publishing a row for every value would take longer than everything else together.

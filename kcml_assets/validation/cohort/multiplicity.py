@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
+
+from kcml_assets.stats import fdr
 
 DRAWS_A_TEST = 40
 MOST_EXTRA = 10
@@ -10,7 +11,7 @@ MOST_EXTRA = 10
 
 def q_values(p: pd.Series) -> pd.Series:
     """Benjamini-Hochberg. A test that failed counts as p = 1, since the data may be why it failed."""
-    return pd.Series(false_discovery_control(p.astype(float).fillna(1)), index=p.index).where(p.notna())
+    return fdr.q_values(p.astype(float).fillna(1)).where(p.notna())
 
 
 def draws_for(tests: int, at_least: int) -> int:

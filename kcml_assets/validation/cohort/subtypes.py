@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
 from scipy.stats import kruskal
 
 from kcml_assets.compute import Compute
+from kcml_assets.stats.components import principal_axes
 from kcml_assets.validation.cohort.multiplicity import draws_for, q_values
 from kcml_assets.validation.cohort.signatures import GeneSets, signature_score, z_scores
 
@@ -25,11 +25,10 @@ class SubtypeResults:
 
 
 def two_components(values: np.ndarray) -> np.ndarray:
-    """Patients x 2, from centred genes x patients, through the smaller of the two Gram matrices."""
-    wide = len(values) > values.shape[1]
-    gram = values.T @ values if wide else values @ values.T
-    variances, vectors = eigh(gram, subset_by_index=(len(gram) - 2, len(gram) - 1), check_finite=False)
-    points = (vectors * np.sqrt(variances.clip(0)) if wide else values.T @ vectors)[:, ::-1].astype(float)
+    """Patients x 2, from centred genes x patients. Each component's longer tail points up."""
+    _, axes = principal_axes(values.T, 2)
+    points = np.zeros((values.shape[1], 2))
+    points[:, : axes.shape[1]] = values.T @ axes.astype(values.dtype)
     return points * np.where((points**3).sum(axis=0) < 0, -1, 1)
 
 

@@ -6,12 +6,13 @@ import pytest
 
 from kcml_assets.classifiers.fits import Problem
 from kcml_assets.classifiers.fusion import Screen, align, side_by_side
-from kcml_assets.classifiers.gate import judge, ranking_metrics
+from kcml_assets.classifiers.gate import judge
 from kcml_assets.classifiers.joint import JointClassifier, fit_fusion, fit_joint
 from kcml_assets.classifiers.joint.terms import sealed_scores
 from kcml_assets.classifiers.joint.thresholds import set_thresholds
 from kcml_assets.compute import Compute
 from kcml_assets.errors import InputError
+from kcml_assets.stats.ranking import ranking_metrics
 
 ONE = Compute(workers=1)
 

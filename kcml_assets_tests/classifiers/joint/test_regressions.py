@@ -43,8 +43,8 @@ def test_neighbours_are_exact_and_the_search_by_cells_finds_nearly_all(monkeypat
     genes, own = points(1500, 4), torch.arange(1500)
     plain = torch.cdist(genes, genes).fill_diagonal_(torch.inf).square().topk(5, largest=False)
     np.testing.assert_allclose(neighbours.nearest(genes, genes, own, 5)[0], plain.values, atol=1e-5)
-    monkeypatch.setattr(neighbours, "CANDIDATES", 500)
-    monkeypatch.setattr(neighbours, "CELL", 16)
+    monkeypatch.setattr("kcml_assets.stats.neighbours.CANDIDATES", 500)
+    monkeypatch.setattr("kcml_assets.stats.neighbours.CELL", 16)
     _, rows = neighbours.nearest(genes, genes, own, 5)
     assert (rows != own[:, None]).all()
     assert (rows[:, :, None] == plain.indices[:, None]).any(2).float().mean() > 0.95

@@ -10,11 +10,13 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.kcml_oracle import plain_choice, plain_fit
 from kcml_assets.classifiers.fits import Problem
-from kcml_assets.classifiers.gate import judge, ranking_metrics
+from kcml_assets.classifiers.gate import judge
 from kcml_assets.classifiers.kcml import Settings, fit_terms, prepare
 from kcml_assets.classifiers.kcml.model import set_threshold
+from kcml_assets.classifiers.kcml.terms import sealed_scores
 from kcml_assets.compute import Compute
 from kcml_assets.errors import InputError
+from kcml_assets.stats.ranking import ranking_metrics
 
 
 def simulated(terms=3, shift=1.2, genes=1500, features=8):
@@ -139,6 +141,11 @@ def test_a_term_does_not_depend_on_its_batch_or_thread_but_on_the_seed():
         for name in ("sealed_scores", "thresholds", "train_recall", "scores", "called"):
             np.testing.assert_array_equal(getattr(part, name), getattr(whole, name)[rows])
     assert (fit(replace(problem, seed=1)).sealed_scores != whole.sealed_scores).any()
+
+
+def test_the_sealed_test_alone_gives_the_same_scores():
+    problem = simulated()
+    np.testing.assert_array_equal(sealed_scores(prepare(problem), 1), fit(problem).sealed_scores[1])
 
 
 def test_the_stored_rows_give_back_the_sealed_scores():

@@ -1,9 +1,14 @@
-"""Exact nearest neighbours by matrix products, a block of rows at a time, and principal components."""
+"""Nearest neighbours by matrix products, a block of rows at a time."""
+
+from collections.abc import Iterator
 
 import numba
 import numpy as np
 
 ROWS_AT_ONCE = 1024
+# The most reference points that `searches` compares a query with: more than any one genome has genes.
+CANDIDATES = 24_000
+CELL = 512
 
 
 class Nearest:
@@ -31,14 +36,22 @@ def euclidean_neighbours(points: np.ndarray, k: int) -> tuple[np.ndarray, np.nda
     return nearest.index, np.sqrt((squares[:, None] - nearest.closeness).clip(0))
 
 
-def principal_axes(points: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Scores on the leading principal components."""
-    from sklearn.utils.extmath import randomized_svd
+def searches(queries: np.ndarray, reference: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Groups of queries, each with the reference rows to search: all, or else those in the nearest cells.
 
-    left, singular, _ = randomized_svd(
-        points - points.mean(axis=0), min(most, *points.shape), n_iter=3, random_state=seed
-    )
-    return left * singular
+    That keeps a search linear in the points, and exact up to `CANDIDATES` of them.
+    """
+    if len(reference) <= CANDIDATES:
+        yield np.arange(len(queries)), np.arange(len(reference))
+        return
+    from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
+
+    centres = reference[::CELL]
+    query_cells, cells = (pairwise_distances_argmin(points, centres) for points in (queries, reference))
+    between = euclidean_distances(centres)
+    for cell in np.unique(query_cells):
+        closest = np.argpartition(between[cell, cells], CANDIDATES)[:CANDIDATES]
+        yield np.flatnonzero(query_cells == cell), np.sort(closest)
 
 
 @numba.njit(nogil=True, cache=True)
