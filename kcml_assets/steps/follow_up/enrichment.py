@@ -11,7 +11,7 @@ from kcml_assets.pipeline.step import Check, Result, Step
 from kcml_assets.pipeline.table import Table
 from kcml_assets.steps.follow_up.followed import followed, load_calls
 from kcml_assets.steps.go import GoSteps
-from kcml_assets.steps.mapping import share_mapped
+from kcml_assets.steps.mapping import require_screened, share_mapped
 from kcml_assets.steps.models.classifiers import Trained
 from kcml_assets.study import Study
 from kcml_assets.study.follow_up import Network
@@ -20,8 +20,6 @@ from kcml_assets.tables.common import LEFT_OUT
 from kcml_assets.tables.go import TERM_GENES, TERMS
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from kcml_assets.pipeline.context import Context
 
 NETWORK_MAPPED = Check("genes_mapped", tables.NETWORK_EDGES, "80% of the network's genes map.", at_least=0.8)
@@ -146,13 +144,13 @@ def _test(
     enrichment, precision, pathways = [], [], []
     for step in networks:
         edges = context.read(step, tables.NETWORK_EDGES)
-        _require_common_genes(step, pd.concat([edges["gene_a"], edges["gene_b"]]), calls.genes)
+        require_screened(step.files[0], pd.concat([edges["gene_a"], edges["gene_b"]]), calls.genes)
         neighbours = first_neighbours(calls, edges, term_genes)
         enrichment.append(neighbour_enrichment(calls, neighbours).assign(**step.labels))
         precision.append(precision_and_recall(calls, neighbours).assign(**step.labels))
     for step in collections:
         members = context.read(step, tables.PATHWAY_GENES)
-        _require_common_genes(step, members["gene"], calls.genes)
+        require_screened(step.files[0], members["gene"], calls.genes)
         pathways.append(pathway_enrichment(calls, members).assign(**step.labels))
 
     written, figures = {}, {}
@@ -168,11 +166,3 @@ def _test(
         written[tables.PATHWAY_ENRICHMENT] = pd.concat(pathways)
         figures[tables.PATHWAY_ENRICHMENT] = plots.best_pathways(written[tables.PATHWAY_ENRICHMENT], names)
     return Result(written, plots=figures)
-
-
-def _require_common_genes(step: Step, genes: pd.Series, screened: pd.Index) -> None:
-    if (screened.get_indexer(genes) < 0).all():
-        raise InputError(
-            f"{step.files[0]} holds no screened gene. It has {', '.join(genes.unique()[:4])}; the screen "
-            f"has {', '.join(screened[:4])}. Set `genes` to the HGNC table, which translates identifiers."
-        )

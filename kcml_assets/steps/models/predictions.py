@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kcml_assets.errors import InputError
 from kcml_assets.pipeline.step import Check, Measure, Result, Step
+from kcml_assets.steps.mapping import require_screened
 from kcml_assets.steps.models.seeds import library_step
 from kcml_assets.steps.screens.profiles import ScreenSteps
 from kcml_assets.tables.classifiers import POSITIVE_CALLS, PREDICTIONS, SCORED_GENES
@@ -57,12 +57,8 @@ def _predict(classifiers: Step, libraries: dict[Step, float], context: Context) 
     off_target, enriched, measures = np.zeros_like(calls.called), [], {}
     for library, fdr in libraries.items():
         seeds = context.read(library, SIRNA_SEEDS)
+        require_screened(library.files[0], seeds["gene"], calls.genes)
         covered = len(calls.genes.intersection(seeds["gene"])) / len(screened)
-        if not covered:
-            raise InputError(
-                f"{library.files[0]} targets no screened gene. It has {', '.join(seeds['gene'].unique()[:4])}; "
-                f"the screen has {', '.join(screened[:4])}. Set `genes`, or name the library's `gene` column."
-            )
         measures[COVERED] = Measure(
             covered, f"{library.files[0]} targets only {covered:.0%} of the screened genes."
         )
