@@ -25,7 +25,8 @@ def timed(work: Callable[[], T], clock: Callable[[], float] = time.perf_counter)
 
 def write_page(name: str, title: str, *parts: str | pd.DataFrame) -> None:
     """Print a benchmark's method and tables, and save them as docs/benchmarks/<name>.md."""
-    machine = f"{Compute().cores()} {platform.machine()} cores, no GPU, Python {platform.python_version()}"
+    gpu = "a GPU" if Compute().torch_device() == "cuda" else "no GPU"
+    machine = f"{Compute().cores()} {platform.machine()} cores, {gpu}, Python {platform.python_version()}"
     blocks = [p if isinstance(p, str) else p.to_markdown(index=False, floatfmt=".4g") for p in parts]
     page = "\n\n".join([f"# {title}", f"Written by `python -m benchmarks.{name}` on {machine}.", *blocks])
     print(page)

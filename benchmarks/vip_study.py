@@ -11,26 +11,27 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import write_page
-from benchmarks.studies import kcml, query
+from benchmarks.studies import kcml, query, write_study
 from kcml_assets.demo.variants import plate_table
 from kcml_assets.vip.simulate import Design, simulate
 
 LARGE = Design(features=6400, variants_a_gene=20, controls_a_plate=4, layout="shuffled")
 
 
-def write_study(folder: Path, variants: int) -> pd.DataFrame:
+def write_wells(path: Path, variants: int) -> pd.DataFrame:
     wells, pairs = simulate(["NT", "GOF", "LOF", "COF"] * (variants // 4), LARGE, 0)
-    plate_table(wells, "feature").to_parquet(folder / "wells.parquet", use_dictionary=False, compression=None)
-    (folder / "kcml.yaml").write_text("variants:\n  large: {wells: wells.parquet, controls: [EMPTY]}\n")
+    plate_table(wells, "feature").to_parquet(path, use_dictionary=False, compression=None)
     return pairs
 
 
 def main() -> None:
     variants = int(sys.argv[1]) if sys.argv[1:] else 10_000
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder = write_study(
+            Path(name), [], variants={"large": {"wells": "wells.parquet", "controls": ["EMPTY"]}}
+        )
         with ProcessPoolExecutor(1) as pool:  # Its memory is gone before the run starts.
-            pairs = pool.submit(write_study, folder, variants).result()
+            pairs = pool.submit(write_wells, folder / "wells.parquet", variants).result()
         usage = kcml("run", folder)
         calls = query(folder, "SELECT variant, call FROM vip_calls").merge(pairs)
     row = {
