@@ -61,16 +61,17 @@ def step_asset(study: Study, steps: Sequence[Step], step: Step) -> dg.AssetsDefi
             build = build_slot(
                 plan, step, context.partition_key if step.by_snapshot else "", context.run.run_id
             )
-            for table in step.tables:
-                if not build.faults and keys[table.name] in context.selected_asset_keys:
-                    metadata = materialization_metadata(
-                        plan.store.path(build, table.name), build.rows[table.name]
-                    )
-                    yield dg.MaterializeResult(
-                        asset_key=keys[table.name],
-                        metadata=metadata,
-                        data_version=dg.DataVersion(build.fingerprint),
-                    )
+            results = [
+                dg.MaterializeResult(
+                    asset_key=key,
+                    metadata=materialization_metadata(plan.store.path(build, name), build.rows[name]),
+                    data_version=dg.DataVersion(build.fingerprint),
+                )
+                for name, key in keys.items()
+                if not build.faults and key in context.selected_asset_keys
+            ]
+        # Only now: if Dagster cannot record a result it abandons the generator, which would keep the lock.
+        yield from results
         yield from check_results(context, keys, build.checks)
         if build.faults:
             raise dg.Failure(" ".join(build.faults))

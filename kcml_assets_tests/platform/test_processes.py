@@ -15,6 +15,7 @@ import pytest
 from kcml_assets import cli
 from kcml_assets.classifiers import batches
 from kcml_assets.classifiers.fits import Problem
+from kcml_assets.classifiers.kcml import prepare
 from kcml_assets.compute import Compute
 from kcml_assets_tests.studies import NEW, OLD, WORLD, TinyStudy, phenotypes
 
@@ -72,10 +73,10 @@ def test_training_resumes_from_the_last_finished_batch(tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "BATCH", 2)
     monkeypatch.setattr(batches, "fit_terms", dies_once)
     with pytest.raises(KeyboardInterrupt):
-        batches.fit_in_batches(problem, Compute(workers=1), tmp_path, "terms")
-    resumed = batches.fit_in_batches(problem, Compute(workers=1), tmp_path, "terms")
+        batches.fit_in_batches(prepare(problem), Compute(workers=1), tmp_path, "terms")
+    resumed = batches.fit_in_batches(prepare(problem), Compute(workers=1), tmp_path, "terms")
     assert fitted == [0, 2, 4, 4]
-    assert np.array_equal(resumed.scores, fit(batches.prepare(problem), range(6)).scores)
+    assert np.array_equal(resumed.scores, fit(prepare(problem), range(6)).scores)
 
 
 def test_two_runs_at_once_do_the_work_once(study, finished):
