@@ -7,7 +7,7 @@ import pandas as pd
 
 from kcml_assets.go.ontology import Ontology
 from kcml_assets.go.term_sets import TermSets
-from kcml_assets.stats.incidence import pairs_matrix
+from kcml_assets.stats.incidence import pairs_matrix, positions
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,10 @@ def snapshot_changes(
         ontology.positions(sets.members["member_id"]),
     )
     members = pairs_matrix(member_of, member, (len(term_ids), len(ontology.terms)))
-    then, now = (members @ ontology.propagate(annotations, gene_ids) for annotations in (before, after))
+    below = members @ ontology.descendants
+    then, now = (below @ ontology.direct(annotations, gene_ids) for annotations in (before, after))
     trained = pairs_matrix(
-        term_ids.get_indexer(sets.genes["term_id"]), gene_ids.get_indexer(sets.genes["gene_id"]), then.shape
+        positions(term_ids, sets.genes["term_id"]), positions(gene_ids, sets.genes["gene_id"]), then.shape
     )
 
     current = ontology.current_ids(sets.terms["term_id"])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kcml_assets.stats.incidence import pairs_matrix
+from kcml_assets.stats.incidence import pairs_matrix, positions
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,24 @@ class Ontology:
     def positions(self, term_ids: pd.Series) -> np.ndarray:
         """Each id's row in `terms`, by its successor if it has one; -1 if it is unknown or retired for good."""
         codes, distinct = pd.factorize(term_ids)
-        return pd.Index(self.terms["term_id"]).get_indexer(self.current_ids(pd.Series(distinct)))[codes]
+        return self._term_ids.get_indexer(self.current_ids(pd.Series(distinct)))[codes]
+
+    def direct(self, annotations: pd.DataFrame, gene_ids: pd.Index) -> sparse.csr_array:
+        """Terms x `gene_ids`: whether the gene is annotated to the term itself."""
+        terms, genes = self.positions(annotations["term_id"]), positions(gene_ids, annotations["gene_id"])
+        return pairs_matrix(terms, genes, (len(self.terms), len(gene_ids)))
 
     def propagate(self, annotations: pd.DataFrame, gene_ids: pd.Index) -> sparse.csr_array:
         """Terms x `gene_ids`: whether the gene is annotated to the term or to any descendant."""
-        terms, genes = self.positions(annotations["term_id"]), gene_ids.get_indexer(annotations["gene_id"])
-        direct = pairs_matrix(terms, genes, (len(self.terms), len(gene_ids)))
-        return self._descendants @ direct
+        return self.descendants @ self.direct(annotations, gene_ids)
 
     @cached_property
-    def _descendants(self) -> sparse.csr_array:
+    def _term_ids(self) -> pd.Index:
+        return pd.Index(self.terms["term_id"])
+
+    @cached_property
+    def descendants(self) -> sparse.csr_array:
+        """Terms x terms: whether the second is the first or lies below it."""
         size = len(self.terms)
         parents, children = self.positions(self.edges["parent_id"]), self.positions(self.edges["term_id"])
         reach = pairs_matrix(parents, children, (size, size)) + sparse.eye_array(

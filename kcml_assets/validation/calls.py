@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kcml_assets.stats.incidence import incidence
+from kcml_assets.stats.incidence import incidence, positions
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Calls:
         """From rows of `term_id`, `gene` and `score`, and annotations as rows of `term_id` and `gene`."""
         term_ids = pd.Index(predictions["term_id"].unique(), dtype="str").sort_values()
         genes = pd.Index(screened, dtype="str").unique().sort_values()
-        rows, columns = term_ids.get_indexer(predictions["term_id"]), genes.get_indexer(predictions["gene"])
+        rows, columns = positions(term_ids, predictions["term_id"]), positions(genes, predictions["gene"])
         if (columns < 0).any():
             raise ValueError(f"{predictions['gene'].iloc[columns.argmin()]} is predicted but not screened")
         scores = np.full((len(term_ids), len(genes)), -np.inf, dtype=np.float32)

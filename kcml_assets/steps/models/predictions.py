@@ -49,6 +49,7 @@ def _predict(classifiers: Step, libraries: dict[Step, float], context: Context) 
     import numpy as np
 
     from kcml_assets.plots.follow_up import off_target_counts
+    from kcml_assets.stats.incidence import positions
     from kcml_assets.validation.calls import Calls
     from kcml_assets.validation.seeds import seed_effects
 
@@ -65,7 +66,7 @@ def _predict(classifiers: Step, libraries: dict[Step, float], context: Context) 
         effects = seed_effects(calls, seeds, fdr)
         off_target |= effects.off_target
         enriched.append(effects.seeds.assign(**library.labels))
-    cells = calls.term_ids.get_indexer(predictions["term_id"]), calls.genes.get_indexer(predictions["gene"])
+    cells = positions(calls.term_ids, predictions["term_id"]), positions(calls.genes, predictions["gene"])
     return Result(
         {PREDICTIONS: predictions.assign(off_target=off_target[cells]), SEED_EFFECTS: enriched},
         measures,

@@ -78,7 +78,7 @@ def _hindsight(go: GoSteps, classifiers: Step, context: Context, earlier: str) -
     """Genes are matched by id throughout, as the two snapshots may have been read with different gene tables."""
     import pandas as pd
 
-    from kcml_assets.stats.incidence import label_matrix
+    from kcml_assets.stats.incidence import incidence, label_matrix
     from kcml_assets.validation.temporal import Hindsight
 
     scores = context.matrix(classifiers, GENE_SCORES, earlier)
@@ -94,7 +94,9 @@ def _hindsight(go: GoSteps, classifiers: Step, context: Context, earlier: str) -
     counts = context.read(go.annotations, ANNOTATIONS, ["gene_id"], earlier)["gene_id"].value_counts()
     return Hindsight(
         scores=scores.to_numpy(),
-        predicted=matrix(calls.assign(gene_id=calls["gene"].map(gene_ids))),
+        predicted=incidence(calls["term_id"], calls["gene"], scores.index, gene_ids.index)
+        .astype(bool)
+        .toarray(),
         candidate=~matrix(known),
         new=matrix(changes.query("change == 'gained'")),
         annotation_counts=counts.reindex(gene_ids, fill_value=0).to_numpy(),
