@@ -64,7 +64,7 @@ def plan_of(folder: Path) -> Plan:
 
 
 def newest(plan: Plan, step: Step) -> str:
-    return plan.snapshots[-1] if step.by_snapshot else ""
+    return max(plan.snapshots, default="") if step.by_snapshot else ""
 
 
 def delete_builds(plan: Plan, steps: list[Step]) -> None:
@@ -84,6 +84,7 @@ def sql_ms(folder: Path, table: str) -> int:
 
 def time_features(folder: Path) -> list[dict[str, object]]:
     plan, rows = plan_of(folder), []
+    built = [step for step in plan.steps if plan.current(step, newest(plan, step))]
     with plan.store.lock(), runner_for(plan.study, plan.steps, None) as runner:
 
         def in_dagster(steps: list[Step]) -> None:
@@ -92,7 +93,7 @@ def time_features(folder: Path) -> list[dict[str, object]]:
                     raise SystemExit(faults[0])
 
         for feature, (patterns, table, peer) in FEATURES.items():
-            if steps := [step for step in plan.steps if any(fnmatch(step.name, p) for p in patterns)]:
+            if steps := [step for step in built if any(fnmatch(step.name, p) for p in patterns)]:
                 delete_builds(plan, steps)
                 rows.append(
                     {
@@ -164,12 +165,12 @@ def time_questions(functions: Path, variants: Path) -> pd.DataFrame:
 
 def time_studies(size: str, functions: Path, plates: Path) -> list[str | pd.DataFrame]:
     folders = list(dict.fromkeys([functions, plates]))
-    whole = " and ".join(f"{kcml('run', folder).seconds:.0f} s" for folder in folders)
+    for folder in folders:
+        kcml("run", folder)
     rows = [row for folder in folders for row in time_features(folder)] + [time_report(functions)]
     table = pd.DataFrame(rows)[["feature", "CLI, s", "Dagster, s", "Python, s", "SQL, ms", "beside its peer"]]
     return [
         f"## {size}",
-        f"From nothing, `kcml run` took {whole}.",
         table.round(1),
         time_questions(functions, plates),
     ]

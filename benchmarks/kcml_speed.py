@@ -1,6 +1,5 @@
 """KCML's engine against a plain SVC loop, the gain from its shortcuts, and its time on whole screens."""
 
-import resource
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -83,14 +82,6 @@ def shortcut_gain(screen: str) -> dict[str, object]:
     }
 
 
-def whole_screen(screen: str) -> dict[str, object]:
-    problem, start = real_problem(screen).problem, time.process_time()
-    wall, _ = timed(lambda: fit_all(problem))
-    genes, features = problem.profiles.shape
-    sizes = {"screen": screen, "genes": genes, "features": features, "terms": len(problem.term_ids)}
-    return sizes | {"wall s": wall, "CPU s": time.process_time() - start}
-
-
 def simulated(genes: int, features: int, n_terms: int = 16) -> dict[str, object]:
     """Features that mix 40 hidden factors with noise; each term favours genes high in one factor."""
     rng = np.random.default_rng(0)
@@ -116,14 +107,12 @@ def main() -> None:
         ratios = [against_plain("kcml_demo_viability", 80, 6), against_plain("depmap_crispr_3level", 150, 2)]
         gains = [shortcut_gain(screen) for screen in SCREENS]
         sizes = [simulated(1_800, 1_719), simulated(18_000, 172), simulated(18_000, 1_719)]
-    screens = [whole_screen(screen) for screen in SCREENS]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     write_page(
         "kcml_speed",
         "KCML: speed",
         "## Against a plain SVC loop",
         "Both sides take the same steps on the same resamples, with no shortcuts: KS ranking, forward "
-        "selection, sigma search, sealed scores, threshold and refit. The loop is `benchmarks/kcml_oracle.py`. "
+        "selection, sigma search, sealed scores, threshold, refit and cross-fitting. The loop is `benchmarks/kcml_oracle.py`. "
         "The clock is CPU time on one thread, without compilation and the engine's one sort a screen. "
         "Terms are evenly spaced among the GO terms of 2019-01-14; the wide screen is cut to its first features. "
         "The gap is between models with the engine's features and sigma; both solvers stop at 0.001, "
@@ -134,10 +123,6 @@ def main() -> None:
         "On top of that ratio: 12 terms a screen, all features, CPU time on one thread. "
         "[The accuracy page](kcml_accuracy.md) shows what they cost.",
         pd.DataFrame(gains),
-        "## Whole screens",
-        f"Every term, default settings, {Compute().cores()} thread(s). "
-        f"Peak memory of this whole benchmark: {peak:.1f} GB.",
-        pd.DataFrame(screens),
         "## The paper's size, and a tenth of it",
         "Simulated screens, 16 terms of 100 to 500 genes, CPU time on one thread. The last column is extrapolated.",
         pd.DataFrame(sizes),
