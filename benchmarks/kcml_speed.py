@@ -112,7 +112,8 @@ def main() -> None:
         "KCML: speed",
         "## Against a plain SVC loop",
         "Both sides take the same steps on the same resamples, with no shortcuts: KS ranking, forward "
-        "selection, sigma search, sealed scores, threshold, refit and cross-fitting. The loop is `benchmarks/kcml_oracle.py`. "
+        "selection, sigma search, sealed scores, threshold, refit and cross-fitting. "
+        "The loop is `benchmarks/kcml_oracle.py`. "
         "The clock is CPU time on one thread, without compilation and the engine's one sort a screen. "
         "Terms are evenly spaced among the GO terms of 2019-01-14; the wide screen is cut to its first features. "
         "The gap is between models with the engine's features and sigma; both solvers stop at 0.001, "
