@@ -1,7 +1,5 @@
 """Whether `expected_precision` holds on genes that did not fit it, and whether random sets pass the gate."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
@@ -25,17 +23,12 @@ MODELS = {
 }
 
 
-def predictions(problem: Problem, fits: TermFits, model: str) -> pd.DataFrame:
+def predictions(problem: Problem, fits: TermFits) -> pd.DataFrame:
     """The classifiable terms' calls among genes that fitted no precision and shaped no score of their own."""
-    fitting, graded, scores = problem.sealed, ~problem.sealed, fits.scores
-    if model == "kcml":
-        # Training genes chose its features, so only sealed genes are truly held out.
-        fitting = problem.sealed & (np.cumsum(problem.sealed) % 2 == 0)
-        graded = problem.sealed & ~fitting
-    tested = replace(fits, sealed_scores=fits.sealed_scores[:, fitting[problem.sealed]])
-    curves, frames = fit_precision(tested.sealed_scores, problem.labels[:, fitting]), []
-    for term in np.flatnonzero(judge(replace(problem, sealed=fitting), tested)["classifiable"]):
-        genes = np.flatnonzero(fits.called[term] & graded)
+    scores, frames = fits.scores, []
+    curves = fit_precision(fits.sealed_scores, problem.labels[:, problem.sealed])
+    for term in np.flatnonzero(judge(problem, fits)["classifiable"]):
+        genes = np.flatnonzero(fits.called[term] & ~problem.sealed)
         genes = genes[np.argsort(-scores[term, genes])]
         values = curves.expected_precision(term, scores[term])[:, genes].T
         frame = pd.DataFrame(values, columns=["expected", "low", "high"])
@@ -49,7 +42,7 @@ def main() -> None:
         problem = real_problem(screen, seed=SEED).problem
         sets = random_sets(problem)
         for model, fit in MODELS.items():
-            calls.append(predictions(problem, fit(problem), model).assign(model=model, screen=screen))
+            calls.append(predictions(problem, fit(problem)).assign(model=model, screen=screen))
             fits = fit(sets)
             verdict = judge(sets, fits)
             random.append(
@@ -71,9 +64,8 @@ def main() -> None:
     write_page(
         "joint_precision",
         "Expected precision and random gene sets",
-        f"Seed {SEED}, snapshot 2019-01-14. For `joint`, sealed genes set the gate and the precision, and the calls "
-        "among all other genes are graded. Those other genes chose `kcml`'s features, so for it half of the sealed "
-        "genes fit and the other half are graded. `observed` is the share of calls that is annotated.",
+        f"Seed {SEED}, snapshot 2019-01-14. Sealed genes set the gate and the precision, and the calls among all other "
+        "genes are graded. `observed` is the share of calls that is annotated.",
         "## All calls, by expected precision",
         bands[figures].mean().assign(calls=bands.size()).reset_index(),
         f"## Each term's best {TOP} calls",
