@@ -61,7 +61,7 @@ def step_asset(study: Study, steps: Sequence[Step], step: Step) -> dg.AssetsDefi
             build = build_slot(
                 plan, step, context.partition_key if step.by_snapshot else "", context.run.run_id
             )
-            results = [
+            results: list[dg.MaterializeResult[None]] = [
                 dg.MaterializeResult(
                     asset_key=key,
                     metadata=materialization_metadata(plan.store.path(build, name), build.rows[name]),
