@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from benchmarks.harness import timed, write_page
+from benchmarks.harness import timed, typical, write_page
 from kcml_assets.compute import Compute
 from kcml_assets.profiles.cells_to_wells import find_cells, summarise_plates
 from kcml_assets.profiles.statistic_names import STATISTICS
@@ -89,16 +89,15 @@ def with_pycytominer(path: Path, operations: tuple[str, ...]) -> list[pd.DataFra
 def beside_peers(path: Path) -> pd.DataFrame:
     import pycytominer  # noqa: F401 (its import is not part of its time)
 
-    ours([path], STATISTICS)  # Compiles the kernels.
-    everything, profiles = timed(lambda: ours([path], STATISTICS), CLOCK)
-    reading, cells = timed(lambda: pd.read_parquet(path, columns=NAMES).to_numpy(), CLOCK)
+    everything, profiles = typical(lambda: ours([path], STATISTICS), CLOCK)
+    reading, cells = typical(lambda: pd.read_parquet(path, columns=NAMES).to_numpy(), CLOCK)
     wells, controls = range(CONTROLS, CONTROLS + SCIPY_WELLS), cells[: CONTROLS * CELLS]
-    loop, expected = timed(lambda: [scipy_well(cells[w * CELLS :][:CELLS], controls) for w in wells], CLOCK)
+    loop, expected = typical(lambda: [scipy_well(cells[w * CELLS :][:CELLS], controls) for w in wells], CLOCK)
     np.testing.assert_allclose(profiles.iloc[wells, :-1], expected, rtol=1e-6, atol=1e-6)
     rows = [("all 14", "SciPy loop", everything, reading + loop / SCIPY_WELLS * PEER_WELLS)]
     for statistics in [("mean",), ("mean", "median")]:
-        seconds, profiles = timed(lambda: ours([path], statistics), CLOCK)  # noqa: B023
-        peer, expected = timed(lambda: with_pycytominer(path, statistics), CLOCK)  # noqa: B023
+        seconds, profiles = typical(lambda: ours([path], statistics), CLOCK)  # noqa: B023
+        peer, expected = typical(lambda: with_pycytominer(path, statistics), CLOCK)  # noqa: B023
         np.testing.assert_allclose(profiles.filter(like="__mean"), expected[0][NAMES], atol=1e-5)
         rows.append((" and ".join(statistics), "pycytominer", seconds, peer))
     rows.append(("all 14", "pycytominer, mean and median only", everything, peer))
@@ -130,8 +129,8 @@ def from_other_formats(path: Path) -> pd.DataFrame:
         rows = [
             (
                 file.suffix[1:],
-                timed(partial(converted, file), CLOCK)[0],
-                timed(partial(theirs, read), CLOCK)[0],
+                typical(partial(converted, file), CLOCK)[0],
+                typical(partial(theirs, read), CLOCK)[0],
             )
             for file, read in readers.items()
         ]
@@ -173,8 +172,8 @@ def main() -> None:
         f"Simulated wells of {CELLS:,} cells x {FEATURES} single-precision features, with ties and missing "
         f"values, in Snappy Parquet; {CONTROLS} control wells a plate. Every time includes reading the file.",
         "## Beside other tools",
-        f"One plate of {PEER_WELLS} wells, on one thread, in CPU seconds. The SciPy loop is timed on "
-        f"{SCIPY_WELLS} wells and scaled to the plate. The run fails unless the results agree.",
+        f"One plate of {PEER_WELLS} wells, on one thread, in CPU seconds; the median of three runs. The SciPy loop "
+        f"is timed on {SCIPY_WELLS} wells and scaled to the plate. The run fails unless the results agree.",
         peers,
         f"Mean and median of {TEXT_WELLS} wells from other formats, with our conversion to Parquet counted:",
         formats,

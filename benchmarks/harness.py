@@ -23,6 +23,11 @@ def timed(work: Callable[[], T], clock: Callable[[], float] = time.perf_counter)
     return clock() - start, result
 
 
+def typical(work: Callable[[], T], clock: Callable[[], float] = time.perf_counter) -> tuple[float, T]:
+    """The median of three runs, for work so short that one run's time is mostly noise."""
+    return sorted((timed(work, clock) for _ in range(3)), key=lambda run: run[0])[1]
+
+
 def write_page(name: str, title: str, *parts: str | pd.DataFrame) -> None:
     """Print a benchmark's method and tables, and save them as docs/benchmarks/<name>.md."""
     gpu = "a GPU" if Compute().torch_device() == "cuda" else "no GPU"

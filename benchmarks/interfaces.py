@@ -7,12 +7,11 @@ from contextlib import redirect_stdout
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import pandas as pd
 
 from benchmarks import full_studies
-from benchmarks.harness import timed, write_page
+from benchmarks.harness import timed, typical, write_page
 from benchmarks.studies import kcml, query
 from kcml_assets.defs.runs import runner_for
 from kcml_assets.demo import write_demo
@@ -73,7 +72,7 @@ def delete_builds(plan: Plan, steps: list[Step]) -> None:
 
 
 def typical_ms(work: Callable[[], object]) -> int:
-    return round(1000 * median(timed(work)[0] for _ in range(3)))
+    return round(1000 * typical(work)[0])
 
 
 def sql_ms(folder: Path, table: str) -> int:
