@@ -3,6 +3,9 @@
 from typing import Any
 
 import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -28,3 +31,12 @@ def figure(
     """A figure and its axes, with `width` and `height` inches for each panel. Needs no display."""
     made = Figure(figsize=(width * columns, height * rows), layout="constrained")
     return made, made.subplots(rows, columns, **options)
+
+
+def count_grid(axes: Axes, counts: pd.DataFrame) -> None:
+    """A table of counts, shaded no darker than its figures can be read on."""
+    axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max(axis=None))
+    for (row, column), count in np.ndenumerate(counts.to_numpy()):
+        axes.text(column, row, str(count), ha="center", va="center")
+    axes.set_xticks(range(counts.shape[1]), counts.columns, rotation=30, ha="right")
+    axes.set_yticks(range(len(counts)), counts.index)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from kcml_assets.plots import BLUE, GREY, ORANGE, RED, figure
+from kcml_assets.plots import BLUE, GREY, ORANGE, RED, count_grid, figure
 
 MOST_LABELS = 24
 MOST_PANELS = 3
@@ -131,11 +131,6 @@ def terms_in_common(coverage: pd.DataFrame) -> Figure:
     made, panels = figure(columns=coverage["model"].nunique(), height=3.8, squeeze=False)
     for axes, (model, rows) in zip(panels[0], coverage.groupby("model"), strict=True):
         member = pd.crosstab(rows["screen"], rows["term_id"])
-        shared = (member @ member.T).to_numpy()
-        axes.imshow(shared, cmap="Blues", vmin=0, vmax=1.8 * shared.max())
-        for (row, column), count in np.ndenumerate(shared):
-            axes.text(column, row, str(count), ha="center", va="center")
-        axes.set_xticks(range(len(member)), member.index, rotation=30, ha="right")
-        axes.set_yticks(range(len(member)), member.index)
+        count_grid(axes, member @ member.T)
         axes.set_title(f"{model}: terms that both classify", fontsize=10)
     return made

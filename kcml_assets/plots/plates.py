@@ -49,18 +49,22 @@ def plate_heat_maps(
     return made
 
 
-def replicate_similarities(genes: pd.DataFrame, null: pd.DataFrame) -> Figure:
+def replicate_similarities(measured: pd.DataFrame, null: pd.DataFrame | None, what: str) -> Figure:
+    """Genes' or alleles' wells, beside random groups of their usual size where there are any."""
     made, axes = figure(width=6)
-    size = genes["n_replicates"].clip(upper=null["n_replicates"].max()).mode()[0]
-    random = null["replicate_similarity"][null["n_replicates"] == size]
     style = {"bins": np.linspace(-1, 1, 61), "density": True, "histtype": "stepfilled", "alpha": 0.7}
-    axes.hist(random, color=GREY, label=f"Random groups of {size}", **style)
-    axes.hist(genes["replicate_similarity"], color=BLUE, label="A gene's wells", **style)
-    axes.axvline(random.quantile(0.95), color="black", linewidth=0.8)
-    axes.set(
-        xlabel="Median correlation", ylabel="Density", title=f"{genes['replicates'].mean():.0%} replicating"
-    )
-    axes.legend()
+    if null is not None and len(null):
+        sizes = measured["n_replicates"].clip(upper=null["n_replicates"].max())
+        size = sizes[measured["replicates"].notna()].mode()[0]
+        random = null["replicate_similarity"][null["n_replicates"] == size]
+        axes.hist(random, color=GREY, label=f"Random groups of {size}", **style)
+        axes.axvline(random.quantile(0.95), color="black", linewidth=0.8)
+    if len(similarities := measured["replicate_similarity"].dropna()):
+        axes.hist(similarities, color=BLUE, label="Replicates", **style)
+        axes.legend()
+    judged = measured["replicates"].dropna()
+    title = f"{judged.sum():,} of {len(judged):,} {what} replicate"
+    axes.set(xlabel="Median similarity", ylabel="Density", title=title)
     return made
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from kcml_assets.plots import BLUE, GREEN, GREY, ORANGE, PALETTE, figure
+from kcml_assets.plots import BLUE, GREEN, GREY, ORANGE, PALETTE, count_grid, figure
 from kcml_assets.vip.calls import CALLS
 from kcml_assets.vip.pairing import CONTROLS
 
@@ -65,11 +65,8 @@ def two_assays(both: pd.DataFrame, scores: pd.DataFrame | None, name: str, other
     """Calls against calls, strengths against strengths, and the first canonical component where there is one."""
     made, axes = figure(1, 2 if scores is None else 3, 3.6, 3.4, subplot_kw={"xlabel": name, "ylabel": other})
     table = pd.crosstab(both["other_call"], both["call"]).reindex(index=CALLS, columns=CALLS, fill_value=0)
-    axes[0].imshow(table, cmap="Blues", vmax=2 * table.max(axis=None))
-    for (row, column), n in np.ndenumerate(table.to_numpy()):
-        axes[0].text(column, row, n, ha="center", va="center")
-    ticks = range(len(CALLS))
-    axes[0].set(xticks=ticks, xticklabels=CALLS, yticks=ticks, yticklabels=CALLS, title="Calls")
+    count_grid(axes[0], table)
+    axes[0].set_title("Calls")
     axes[1].plot(both["variant_strength"], both["other_variant_strength"], ".")
     axes[1].set_title("Signal strength")
     if scores is not None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from kcml_assets.plots import BLUE, GREEN, GREY, ORANGE, RED, figure
+from kcml_assets.plots import BLUE, GREEN, GREY, RED, figure
 from kcml_assets.stats.fdr import FDR
 from kcml_assets.vip.calls import CALLS
 from kcml_assets.vip.similarity import BLOCKS, Pair
@@ -52,26 +52,4 @@ def similarity_blocks(pairs: list[Pair], calls: pd.DataFrame) -> Figure:
             plot.set_xlabel(name)
         row[1].set_title(f"{example.variant}: {example.call}", fontsize=10)
     made.colorbar(image, ax=axes, label="Similarity", shrink=0.6)
-    return made
-
-
-def replicating(alleles: pd.DataFrame, null: pd.DataFrame | None) -> Figure:
-    made, plot = figure()
-    bins = np.linspace(-1, 1, 61)
-    for name, rows, colour in (("Random wells", null, GREY), ("Replicates", alleles, ORANGE)):
-        if rows is not None and len(values := rows["replicate_similarity"].dropna()):
-            plot.hist(
-                values,
-                bins,
-                weights=np.full(len(values), 1 / len(values)),
-                color=colour,
-                alpha=0.7,
-                label=name,
-            )
-            plot.legend()
-    plot.locator_params(nbins=5)
-    judged = alleles["replicates"].dropna()
-    plot.set(
-        xlabel="Median similarity", ylabel="Share", title=f"{judged.sum()} of {len(judged)} alleles replicate"
-    )
     return made

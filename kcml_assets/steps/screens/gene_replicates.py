@@ -59,5 +59,5 @@ def _measure(step: Step, context: Context) -> Result:
     return Result(
         {GENE_REPLICATES: genes},
         {REPLICATING: Measure(percent, detail)},
-        {GENE_REPLICATES: replicate_similarities(genes, null)},
+        {GENE_REPLICATES: replicate_similarities(genes, null, "genes")},
     )

@@ -164,7 +164,8 @@ def _result(
     mock: pd.DataFrame,
     genes: dict[str, str],
 ) -> Result:
-    from kcml_assets.plots.variants import replicating, similarity_blocks, sparklers
+    from kcml_assets.plots.plates import replicate_similarities
+    from kcml_assets.plots.variants import similarity_blocks, sparklers
     from kcml_assets.vip.similarity import block_table
 
     calls = calls.assign(gene=calls["variant"].map(genes))
@@ -191,7 +192,7 @@ def _result(
         {
             VIP_CALLS: sparklers(calls),
             VIP_SIMILARITIES: similarity_blocks(pairs, calls),
-            VIP_ALLELES: replicating(alleles, null),
+            VIP_ALLELES: replicate_similarities(alleles, null, "alleles"),
         },
     )
 
