@@ -1,16 +1,16 @@
-"""The report's size and speed, and the terminal's, at three genome-wide screens. Studies may be named as arguments."""
+"""The report's size and speed, and the terminal's, at three genome-wide screens."""
 
 import shutil
-import subprocess
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import timed, write_page
+from benchmarks.harness import timed, typical, write_page
+from benchmarks.studies import HGNC, kcml, real_screens, write_study
 from kcml_assets.answers import answering
 from kcml_assets.answers.genes import CANDIDATES
 from kcml_assets.report.page import write_report
@@ -18,6 +18,7 @@ from kcml_assets.warehouse.run_models import run_models
 from kcml_assets.warehouse.schema import create_schema
 from kcml_assets.warehouse.sql_models import sql_models
 
+SCREENS = ("aml_crispr", "demeter2_rnai", "depmap_crispr_3level")
 REPEATS = 3
 # Only sizes matter here. Cubes modulo this prime shuffle the genes, which is the worst case for compression.
 SIMULATED = """
@@ -104,35 +105,29 @@ def measure(study: Path, page: Path) -> dict[str, float]:
     names = ["Overview's text, s", "Its first plot, s", "Then a term, s", "Then the first gene, s"]
     figures |= dict(zip(names, pd.DataFrame(times).median() / 1000, strict=True))
     for command, *arguments in (["gene", gene], ["term", term], ["export", "-o", page.with_suffix(".csv")]):
-        line = [sys.executable, "-m", "kcml_assets", command, study, *arguments]
-        runs = [
-            timed(lambda line=line: subprocess.run(line, check=True, capture_output=True))[0]
-            for _ in range(REPEATS)
-        ]
-        figures[f"`kcml {command}`, s"] = sorted(runs)[REPEATS // 2]
+        figures[f"`kcml {command}`, s"] = typical(partial(kcml, command, study, *arguments))[0]
     return figures
-
-
-def _described(study: Path) -> str:
-    with answering(study) as db:
-        screens = db.sql("SELECT DISTINCT screen FROM rankings ORDER BY ALL").fetchall()
-    return f"Real screens: {', '.join(screen for (screen,) in screens)}"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        studies = {_described(path): path for path in map(Path, sys.argv[1:])}
-        studies["Simulated"] = simulate(scratch / "whole", 3300)
-        studies["Simulated, a tenth"] = simulate(scratch / "tenth", 330)
+        real = write_study(scratch / "real", ["2020-09-23"], genes=HGNC, screens=real_screens(*SCREENS))
+        kcml("run", real)
+        studies = {
+            "Real": real,
+            "Simulated": simulate(scratch / "whole", 3300),
+            "Simulated, a tenth": simulate(scratch / "tenth", 330),
+        }
         figures = pd.DataFrame(
             {label: measure(study, scratch / "index.html") for label, study in studies.items()}
         )
     write_page(
         "report",
         "The report and the terminal",
+        f"The real study is {', '.join(SCREENS)} and their fusion, on GO of 2020-09-23. "
         "The simulated study has three screens of 18,000 genes, their fusion, both models and two snapshots. Each "
-        "screen and model has a million predictions. To add a study of your own, name its folder after the command. "
+        "screen and model has a million predictions. "
         f"Times are wall clock, and the median of {REPEATS} but for writing the page. The browser is headless "
         "Chromium, opening the file in a new profile. The gene and term are those with the most predictions.",
         figures.round(2).rename_axis("").reset_index(),
